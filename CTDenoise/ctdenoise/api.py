@@ -1,0 +1,97 @@
+"""The Python API. Each function takes a path, a `Scan` or a `SimpleITK.Image`; an image gives an image."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from ctdenoise.errors import InputError
+from ctdenoise.hounsfield import require_hounsfield
+from ctdenoise.io.scans import read_scan, write_scan
+from ctdenoise.models.catalog import DEFAULT_MODEL
+from ctdenoise.progress import Progress, silent
+from ctdenoise.scan import Scan
+
+if TYPE_CHECKING:
+    from SimpleITK import Image
+
+    from ctdenoise.models.model import Model
+
+ScanLike: TypeAlias = "Scan | Image | str | PathLike[str]"
+
+read = read_scan
+
+
+def write(scan: ScanLike, path: str | PathLike[str], *, overwrite: bool = False, progress: Progress = silent) -> Path:
+    """Write a NIfTI, NRRD or MetaImage file if the path has such an ending, and else a DICOM folder."""
+    return write_scan(_as_scan(scan, assume_hu=True), path, overwrite=overwrite, progress=progress)
+
+
+def denoise(
+    scan: ScanLike,
+    *,
+    model: "Model | str | PathLike[str]" = DEFAULT_MODEL,
+    strength: float | None = None,
+    device: str = "auto",
+    source: str | None = None,
+    assume_hu: bool = False,
+    progress: Progress = silent,
+) -> "Scan | Image":
+    """Return a denoised copy.
+
+    Args:
+        model: A name from `ctdenoise models list`, a model file, or what `load_model` returned.
+        strength: From 0 (the input) to 1 (all that the model removes). By default, the model's own choice.
+        device: `auto`, `cpu`, `cuda` or `mps`.
+        source: Which of a multi-source model's scanners the scan is from.
+        assume_hu: Accept values that do not look like HU.
+    """
+    from ctdenoise.workflows.denoise import denoise_scan, prepare_denoiser
+
+    loaded = _as_scan(scan, assume_hu=assume_hu)
+    result = denoise_scan(loaded, prepare_denoiser(model, device), strength=strength, source=source, progress=progress)
+    return _like(scan, result)
+
+
+def simulate(
+    scan: ScanLike,
+    *,
+    dose: float | None = None,
+    i0: float | None = None,
+    kernel: str = "auto",
+    seed: int = 0,
+    assume_hu: bool = False,
+    progress: Progress = silent,
+) -> "Scan | Image":
+    """Return a copy with the noise of a lower dose added. Give either `dose` or `i0`.
+
+    Args:
+        dose: The fraction of the scan's own dose.
+        i0: Photons a ray, for plain Poisson noise with no bowtie filter or electronic noise.
+        kernel: `soft`, `standard`, `sharp`, `very-sharp`, or `auto` to match the scan's own noise.
+    """
+    from ctdenoise.workflows.simulate import simulate_scan
+
+    loaded = _as_scan(scan, assume_hu=assume_hu)
+    return _like(scan, simulate_scan(loaded, dose=dose, i0=i0, kernel=kernel, seed=seed, progress=progress))
+
+
+def _as_scan(scan: ScanLike, *, assume_hu: bool) -> Scan:
+    if isinstance(scan, str | PathLike):
+        return read_scan(scan, assume_hu=assume_hu)
+    if not isinstance(scan, Scan):
+        if not hasattr(scan, "GetSpacing"):
+            raise InputError(f"Expected a path, a Scan or a SimpleITK.Image, not {type(scan).__name__}.")
+        from ctdenoise.io.itk import from_image
+
+        scan = from_image(scan)
+    require_hounsfield(replace(scan, assume_hu=scan.assume_hu or assume_hu))
+    return scan
+
+
+def _like(given: ScanLike, result: Scan) -> "Scan | Image":
+    if isinstance(given, Scan | str | PathLike):
+        return result
+    from ctdenoise.io.itk import to_image
+
+    return to_image(result, dimensions=given.GetDimension())

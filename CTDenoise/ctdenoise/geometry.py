@@ -1,0 +1,57 @@
+"""Where a scan's voxels lie in the patient."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+POSITION_TOLERANCE_MM = 0.02
+"""Scanners round positions to two decimals."""
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """Maps (column, row, slice) indices to LPS millimetres."""
+
+    affine: NDArray[np.float64]
+    """4x4. Under gantry tilt it is sheared."""
+    uneven: bool = False
+    """The slices lie on no regular grid: `affine` has their mean step, and the DICOM headers each position."""
+
+    @classmethod
+    def from_parts(
+        cls, *, spacing: ArrayLike, origin: ArrayLike = (0, 0, 0), direction: ArrayLike = (1, 0, 0, 0, 1, 0, 0, 0, 1)
+    ) -> "Geometry":
+        """Build from the three values that ITK uses."""
+        affine = np.eye(4)
+        affine[:3, :3] = np.reshape(direction, (3, 3)) * np.asarray(spacing)
+        affine[:3, 3] = origin
+        return cls(affine)
+
+    @property
+    def origin(self) -> NDArray[np.float64]:
+        return self.affine[:3, 3]
+
+    @property
+    def spacing(self) -> NDArray[np.float64]:
+        return np.asarray(np.linalg.norm(self.affine[:3, :3], axis=0))
+
+    @property
+    def direction(self) -> NDArray[np.float64]:
+        """One unit column for each index axis."""
+        return self.affine[:3, :3] / self.spacing
+
+    @property
+    def tilted(self) -> bool:
+        return not np.allclose(self.direction.T @ self.direction, np.eye(3), atol=1e-3)
+
+    def to_points(self, indices: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray(indices, float) @ self.affine[:3, :3].T + self.origin
+
+    def to_indices(self, points: ArrayLike) -> NDArray[np.float64]:
+        return (np.asarray(points, float) - self.origin) @ np.linalg.inv(self.affine[:3, :3]).T
+
+    def matches(self, other: "Geometry", shape: tuple[int, ...]) -> bool:
+        """Whether both put every voxel of an array of this shape in the same place."""
+        corners = np.indices((2, 2, 2)).reshape(3, -1).T * (np.array(shape[::-1]) - 1)
+        return bool(np.abs(self.to_points(corners) - other.to_points(corners)).max() <= POSITION_TOLERANCE_MM)

@@ -1,0 +1,1 @@
+"""Measurements of image quality, on plain arrays in HU."""

@@ -1,0 +1,1 @@
+"""Simulated low-dose noise and generated phantoms."""
