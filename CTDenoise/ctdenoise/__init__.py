@@ -7,7 +7,7 @@ from ctdenoise.errors import InputError
 from ctdenoise.version import __version__
 
 if TYPE_CHECKING:
-    from ctdenoise.api import denoise, read, simulate, write
+    from ctdenoise.api import contrast, denoise, read, simulate, write
     from ctdenoise.geometry import Geometry
     from ctdenoise.io.itk import to_image
     from ctdenoise.models.model import load_model
@@ -18,6 +18,7 @@ __all__ = [
     "InputError",
     "Scan",
     "__version__",
+    "contrast",
     "denoise",
     "load_model",
     "read",

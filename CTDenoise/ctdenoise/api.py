@@ -1,5 +1,6 @@
 """The Python API. Each function takes a path, a `Scan` or a `SimpleITK.Image`; an image gives an image."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from SimpleITK import Image
 
     from ctdenoise.models.model import Model
+    from ctdenoise.quality.contrast import Contrast
 
 ScanLike: TypeAlias = "Scan | Image | str | PathLike[str]"
 
@@ -74,6 +76,15 @@ def simulate(
 
     loaded = _as_scan(scan, assume_hu=assume_hu)
     return _like(scan, simulate_scan(loaded, dose=dose, i0=i0, kernel=kernel, seed=seed, progress=progress))
+
+
+def contrast(
+    scan: ScanLike, *, center: Sequence[float], radius: float = 10, lines: int = 8, assume_hu: bool = False
+) -> "Contrast":
+    """Measure a nodule's Michelson contrast on `lines` radial lines, `radius` mm long, from `center` (LPS mm)."""
+    from ctdenoise.workflows.contrast import nodule_contrast
+
+    return nodule_contrast([_as_scan(scan, assume_hu=assume_hu)], center=center, radius=radius, lines=lines)[0]
 
 
 def _as_scan(scan: ScanLike, *, assume_hu: bool) -> Scan:

@@ -40,9 +40,7 @@ def _why_not_hounsfield(everything: NDArray, inside: NDArray, *, labelled_ct: bo
         return None
     if share(-100, 300, everything) > 0.005 and share(850, 1250) > 0.15:
         return "the values look offset by 1024, with air near 0 and water near 1000"
-    # A masked or noise-free object has its air all in the padding; a small field of view may have none.
-    has_tissue = share(-200, 300) > 0.3
-    air_is_padding = share(-1100, -900, everything) > 0.005
-    if has_tissue and (air_is_padding or (labelled_ct and share(-200, -1) > 0.01)):
+    # A masked or noise-free object has its air or lung all in the padding; a small field of view may have none.
+    if share(-1100, -600, everything) > 0.005 or (labelled_ct and share(-200, 300) > 0.3 and share(-200, -1) > 0.01):
         return None
     return "there is no air near -1000, so it may be MR, a picture or a windowed image"

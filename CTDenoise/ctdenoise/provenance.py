@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ctdenoise.version import __version__
 
 _RECORD = re.compile(
-    r"CTDenoise (?P<version>\S+) (?P<action>\w+)(?: sha256:(?P<hash>[0-9a-f]+))?(?: (?P<settings>.*))?"
+    r"CTDenoise (?P<version>\d\S*) (?P<action>[a-z]+ed)\b(?: sha256:(?P<hash>[0-9a-f]+))?(?: (?P<settings>.*))?"
 )
 
 

@@ -1,20 +1,21 @@
 """The `ctdenoise` command. Commands import what they need when run, so that `--help` is instant."""
 
 import json
+import re
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from ctdenoise.cli import demo, denoise, models, simulate
+from ctdenoise.cli import contrast, demo, denoise, export, models, send, simulate
 from ctdenoise.cli.options import Outcome
 from ctdenoise.cli.reporting import ProgressBars, json_lines
 from ctdenoise.errors import InputError
 from ctdenoise.progress import silent
 from ctdenoise.version import __version__
 
-_COMMANDS = (demo, denoise, simulate, models)
+_COMMANDS = (demo, denoise, contrast, simulate, models, send, export)
 
 
 def build_parser() -> ArgumentParser:
@@ -28,20 +29,31 @@ def build_parser() -> ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return 0 on success, 2 on bad input and 1 on any other failure."""
-    arguments = build_parser().parse_args(argv)
+    arguments = build_parser().parse_args(_join_negative_lists(sys.argv[1:] if argv is None else argv))
     try:
         outcome = _run(arguments)
     except (InputError, OSError, MemoryError, FloatingPointError) as error:
         print(f"ctdenoise: error: {str(error) or 'out of memory'}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
-        print("ctdenoise: stopped", file=sys.stderr)
+        print("ctdenoise: error: stopped before the end.", file=sys.stderr)
         return 1
     # A redirected stdout on Windows cannot encode every path.
     encoding = sys.stdout.encoding or "utf-8"
     text = json.dumps(outcome.fields) if arguments.json else outcome.text
     print(text.encode(encoding, "backslashreplace").decode(encoding))
     return outcome.exit_code
+
+
+def _join_negative_lists(words: Sequence[str]) -> list[str]:
+    """argparse takes the value in `--center -50,20,10` for an option."""
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1].startswith("--") and re.match(r"-[\d.]+,", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _run(arguments: Namespace) -> Outcome:

@@ -1,7 +1,8 @@
-"""Progress on stderr: bars for people, JSON lines for programs."""
+"""Printing: progress as bars for people or JSON lines for programs, and plain tables."""
 
 import json
 import sys
+from collections.abc import Sequence
 from typing import Any, Self
 
 
@@ -40,3 +41,8 @@ class ProgressBars:
 
 def json_lines(stage: str, done: int, total: int) -> None:
     print(json.dumps({"stage": stage, "done": done, "total": total}), file=sys.stderr, flush=True)
+
+
+def text_table(rows: Sequence[Sequence[object]]) -> str:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, map(str, row), widths)).rstrip() for row in rows)

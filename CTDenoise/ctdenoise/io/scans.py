@@ -27,8 +27,6 @@ def read_scan(
         assume_hu: Accept values that do not look like HU.
     """
     path = Path(path)
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
     if path.is_file() and volume_ending(path):
         from ctdenoise.io.volume import read_volume
 

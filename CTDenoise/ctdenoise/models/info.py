@@ -40,6 +40,11 @@ class ModelInfo:
     default_strength: float = 1.0
     software_version: str = __version__
 
+    @property
+    def is_multi_source(self) -> bool:
+        """Whether it has separate weights for each source, so that the choice of one matters."""
+        return self.options.get("sources", 1) > 1
+
     def to_metadata(self) -> dict[str, str]:
         return {METADATA_KEY: json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})}
 

@@ -71,7 +71,8 @@ def _prepare(image: NDArray) -> _Slice | None:
 
 def _add_lesions(patch: NDArray[np.float32], rng: np.random.Generator) -> None:
     """Small nodules are too rare in the scans for a network to learn to keep them."""
-    rows, columns = np.indices(patch.shape).astype(np.float32)
+    rows, columns = np.ogrid[: len(patch), : len(patch)]
+    rows, columns = rows.astype(np.float32), columns.astype(np.float32)
     for row, column in rng.integers(len(patch), size=(rng.integers(1, 5), 2)):
         radius = np.exp(rng.uniform(0.1, 2))
         contrast = rng.uniform(80, 800) if patch[row, column] < _LUNG_HU else rng.normal(0, 45)

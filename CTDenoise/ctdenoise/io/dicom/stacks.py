@@ -61,6 +61,8 @@ def find_stacks(files: list[Path]) -> tuple[list[Stack], list[tuple[Frame, str]]
 
 def choose_stack(path: Path, series: str | int | None = None) -> Stack:
     """The one scan at this path, or the one that `series` names."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
     stacks, others = find_stacks(list(files_under(path)))
     chosen = stacks
     if series is not None:

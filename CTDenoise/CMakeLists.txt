@@ -1,0 +1,140 @@
+set(MODULE_NAME CTDenoise)
+
+# Slicer installs only what is listed here; a test checks that nothing is missing.
+set(MODULE_PYTHON_SCRIPTS
+  CTDenoise.py
+  CTDenoiseSlicer/__init__.py
+  CTDenoiseSlicer/charts.py
+  CTDenoiseSlicer/child.py
+  CTDenoiseSlicer/compatibility.py
+  CTDenoiseSlicer/exporting.py
+  CTDenoiseSlicer/installer.py
+  CTDenoiseSlicer/jobs.py
+  CTDenoiseSlicer/module_widget.py
+  CTDenoiseSlicer/nodules.py
+  CTDenoiseSlicer/panels/__init__.py
+  CTDenoiseSlicer/panels/base.py
+  CTDenoiseSlicer/panels/compare.py
+  CTDenoiseSlicer/panels/contrast.py
+  CTDenoiseSlicer/panels/denoise.py
+  CTDenoiseSlicer/panels/export.py
+  CTDenoiseSlicer/panels/reading.py
+  CTDenoiseSlicer/panels/task_bar.py
+  CTDenoiseSlicer/results.py
+  CTDenoiseSlicer/sample_data.py
+  CTDenoiseSlicer/scene.py
+  CTDenoiseSlicer/tasks.py
+  CTDenoiseSlicer/views.py
+  CTDenoiseSlicer/volumes.py
+  ctdenoise/__init__.py
+  ctdenoise/__main__.py
+  ctdenoise/api.py
+  ctdenoise/cli/__init__.py
+  ctdenoise/cli/contrast.py
+  ctdenoise/cli/demo.py
+  ctdenoise/cli/denoise.py
+  ctdenoise/cli/export.py
+  ctdenoise/cli/main.py
+  ctdenoise/cli/models.py
+  ctdenoise/cli/options.py
+  ctdenoise/cli/reporting.py
+  ctdenoise/cli/send.py
+  ctdenoise/cli/simulate.py
+  ctdenoise/errors.py
+  ctdenoise/extras.py
+  ctdenoise/geometry.py
+  ctdenoise/hounsfield.py
+  ctdenoise/inference/__init__.py
+  ctdenoise/inference/denoiser.py
+  ctdenoise/inference/devices.py
+  ctdenoise/io/__init__.py
+  ctdenoise/io/dicom/__init__.py
+  ctdenoise/io/dicom/encoding.py
+  ctdenoise/io/dicom/files.py
+  ctdenoise/io/dicom/frames.py
+  ctdenoise/io/dicom/pacs.py
+  ctdenoise/io/dicom/phases.py
+  ctdenoise/io/dicom/pixels.py
+  ctdenoise/io/dicom/reader.py
+  ctdenoise/io/dicom/stacks.py
+  ctdenoise/io/dicom/templates.py
+  ctdenoise/io/dicom/writer.py
+  ctdenoise/io/formats.py
+  ctdenoise/io/itk.py
+  ctdenoise/io/markups.py
+  ctdenoise/io/scans.py
+  ctdenoise/io/tables.py
+  ctdenoise/io/volume.py
+  ctdenoise/models/__init__.py
+  ctdenoise/models/catalog.py
+  ctdenoise/models/info.py
+  ctdenoise/models/model.py
+  ctdenoise/networks/__init__.py
+  ctdenoise/networks/base.py
+  ctdenoise/networks/red_cnn.py
+  ctdenoise/networks/swift.py
+  ctdenoise/output.py
+  ctdenoise/padding.py
+  ctdenoise/progress.py
+  ctdenoise/provenance.py
+  ctdenoise/quality/__init__.py
+  ctdenoise/quality/contrast.py
+  ctdenoise/quality/contrast_table.py
+  ctdenoise/quality/fidelity.py
+  ctdenoise/quality/noise.py
+  ctdenoise/quality/pictures.py
+  ctdenoise/quality/sampling.py
+  ctdenoise/quality/windows.py
+  ctdenoise/scan.py
+  ctdenoise/simulation/__init__.py
+  ctdenoise/simulation/calibration.py
+  ctdenoise/simulation/kernel.py
+  ctdenoise/simulation/low_dose.py
+  ctdenoise/simulation/scanner.py
+  ctdenoise/simulation/shapes.py
+  ctdenoise/simulation/texture.py
+  ctdenoise/simulation/thorax.py
+  ctdenoise/slicewise.py
+  ctdenoise/threads.py
+  ctdenoise/training/__init__.py
+  ctdenoise/training/blind_pairs.py
+  ctdenoise/training/loop.py
+  ctdenoise/training/losses.py
+  ctdenoise/training/muon.py
+  ctdenoise/training/optimizers.py
+  ctdenoise/training/recipe.py
+  ctdenoise/training/targets.py
+  ctdenoise/version.py
+  ctdenoise/workflows/__init__.py
+  ctdenoise/workflows/contrast.py
+  ctdenoise/workflows/demo.py
+  ctdenoise/workflows/denoise.py
+  ctdenoise/workflows/export.py
+  ctdenoise/workflows/simulate.py
+  )
+
+set(MODULE_PYTHON_RESOURCES
+  Resources/CTDenoiseBatch.py
+  Resources/Icons/CTDenoise.png
+  Resources/UI/CTDenoiseCompare.ui
+  Resources/UI/CTDenoiseContrast.ui
+  Resources/UI/CTDenoiseDenoise.ui
+  Resources/UI/CTDenoiseExport.ui
+  Resources/UI/CTDenoiseTaskBar.ui
+  ctdenoise/models/weights/default.safetensors
+  ctdenoise/py.typed
+  ctdenoise/requirements-train.txt
+  ctdenoise/requirements.txt
+  ctdenoise/training/recipes/default.toml
+  )
+
+slicerMacroBuildScriptedModule(
+  NAME ${MODULE_NAME}
+  SCRIPTS ${MODULE_PYTHON_SCRIPTS}
+  RESOURCES ${MODULE_PYTHON_RESOURCES}
+  WITH_GENERIC_TESTS
+  )
+
+if(BUILD_TESTING)
+  slicer_add_python_unittest(SCRIPT ${MODULE_NAME}.py)
+endif()

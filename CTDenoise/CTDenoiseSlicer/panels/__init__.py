@@ -1,0 +1,1 @@
+"""The sections of the CTDenoise panel, and what all sections share."""

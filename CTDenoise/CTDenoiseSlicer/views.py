@@ -1,0 +1,135 @@
+"""Arranging the slice views. It works on MRML alone, so it is harmless without a main window."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+import slicer
+from numpy.typing import NDArray
+
+from CTDenoiseSlicer.volumes import Node, voxels_of, world_to_indices
+
+LEFT, RIGHT = "Red", "Yellow"
+_MEASURING_LAYOUT_ID = 5731
+_MEASURING_LAYOUT = """
+<layout type="vertical" split="true">
+ <item splitSize="600"><layout type="horizontal">
+  <item><view class="vtkMRMLSliceNode" singletontag="Red"/></item>
+  <item><view class="vtkMRMLSliceNode" singletontag="Yellow"/></item>
+ </layout></item>
+ <item splitSize="400"><layout type="horizontal">
+  <item><view class="vtkMRMLTableViewNode" singletontag="TableView1"/></item>
+  <item><view class="vtkMRMLPlotViewNode" singletontag="PlotView1"/></item>
+ </layout></item>
+</layout>"""
+_LARGEST_BOX = 2**23
+
+
+def register_layout() -> None:
+    """At start-up, since a saved scene may ask for it."""
+    layout = _layout_node()
+    if layout and not layout.IsLayoutDescription(_MEASURING_LAYOUT_ID):
+        layout.AddLayoutDescription(_MEASURING_LAYOUT_ID, _MEASURING_LAYOUT)
+
+
+def show_side_by_side(left: Node, right: Node, *, overlay: Node = None, opacity: float = 0.0) -> None:
+    """Two linked views of the place that the left one shows. The overlay lies on the left one."""
+    layout = _layout_node()
+    if layout and layout.GetViewArrangement() != _MEASURING_LAYOUT_ID:
+        layout.SetViewArrangement(slicer.vtkMRMLLayoutNode.SlicerLayoutSideBySideView)
+    first, second = _logic(LEFT), _logic(RIGHT)
+    if not (first and second):
+        return
+    for logic, background, foreground in ((first, left, overlay), (second, right, None)):
+        composite = logic.GetSliceCompositeNode()
+        composite.SetBackgroundVolumeID(background.GetID())
+        composite.SetForegroundVolumeID(foreground.GetID() if foreground else None)
+        composite.SetForegroundOpacity(opacity)
+        composite.SetLinkedControl(True)
+        composite.SetHotLinkedControl(True)
+    indices = world_to_indices(left)(view_center()[None])[0]
+    if (indices < -0.5).any() or (indices > np.array(voxels_of(left).shape[::-1]) - 0.5).any():
+        first.FitSliceToAll()
+    leader, follower = first.GetSliceNode(), second.GetSliceNode()
+    follower.GetSliceToRAS().DeepCopy(leader.GetSliceToRAS())
+    follower.SetXYZOrigin(leader.GetXYZOrigin())
+    width, height, _ = follower.GetDimensions()
+    across, _, depth = leader.GetFieldOfView()
+    follower.SetFieldOfView(across, across * height / width, depth)
+    follower.UpdateMatrices()
+
+
+def set_overlay_opacity(opacity: float) -> None:
+    if logic := _logic(LEFT):
+        logic.GetSliceCompositeNode().SetForegroundOpacity(opacity)
+
+
+def show_table_and_plot(table: Node, chart: Node) -> None:
+    register_layout()
+    if layout := _layout_node():
+        layout.SetViewArrangement(_MEASURING_LAYOUT_ID)
+    application = slicer.app.applicationLogic()
+    application.GetSelectionNode().SetActiveTableID(table.GetID() if table else None)
+    application.GetSelectionNode().SetActivePlotChartID(chart.GetID() if chart else None)
+    application.PropagateTableSelection()
+    application.PropagatePlotChartSelection()
+
+
+def set_window(nodes: list[Node], window: tuple[float, float]) -> None:
+    for display in filter(None, (node.GetDisplayNode() for node in nodes if node)):
+        display.SetAutoWindowLevel(False)
+        display.SetWindowLevelMinMax(*window)
+
+
+def jump_to(point: NDArray) -> None:
+    for logic in filter(None, map(_logic, (LEFT, RIGHT))):
+        logic.GetSliceNode().JumpSliceByCentering(*point)
+
+
+def view_normal() -> NDArray[np.float64]:
+    return _slice_to_ras()[:3, 2]
+
+
+def view_center() -> NDArray[np.float64]:
+    return _slice_to_ras()[:3, 3]
+
+
+def start_placing(markup: Node) -> None:
+    """The user's next clicks in a view place this markup's points."""
+    application = slicer.app.applicationLogic()
+    application.GetSelectionNode().SetReferenceActivePlaceNodeClassName(markup.GetClassName())
+    application.GetSelectionNode().SetActivePlaceNodeID(markup.GetID())
+    interaction = application.GetInteractionNode()
+    interaction.SetPlaceModePersistence(0)
+    interaction.SetCurrentInteractionMode(interaction.Place)
+
+
+def visible_boxes(node: Node) -> Iterator[tuple[slice, ...]]:
+    """For each slice view of this volume, the voxels on screen. A steep oblique cut is too large to count."""
+    shape, to_indices = voxels_of(node).shape, world_to_indices(node)
+    for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        logic = _logic(view.GetLayoutName())
+        composite = logic.GetSliceCompositeNode() if logic else None
+        if not composite or node.GetID() not in (composite.GetBackgroundVolumeID(), composite.GetForegroundVolumeID()):
+            continue
+        width, height, _ = view.GetDimensions()
+        corners = np.array(
+            [view.GetXYToRAS().MultiplyPoint((x, y, 0, 1))[:3] for x, y in product((0, width), (0, height))]
+        )
+        indices = to_indices(corners)[:, ::-1]
+        low, high = (np.clip(end, 0, shape).astype(int) for end in (indices.min(axis=0), indices.max(axis=0) + 2))
+        if np.prod(high - low, dtype=np.int64) <= _LARGEST_BOX:
+            yield tuple(map(slice, low, high))
+
+
+def _slice_to_ras() -> NDArray[np.float64]:
+    logic = _logic(LEFT)
+    return np.asarray(slicer.util.arrayFromVTKMatrix(logic.GetSliceNode().GetSliceToRAS())) if logic else np.eye(4)
+
+
+def _logic(name: str) -> Node:
+    return slicer.app.applicationLogic().GetSliceLogicByLayoutName(name)
+
+
+def _layout_node() -> Node:
+    return slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode")
