@@ -80,7 +80,7 @@ def publish(names: Sequence[str], results: Sequence[Contrast]) -> tuple[Node, No
     """Put the results in the scene's table and plot. Each volume's profiles share one colour."""
 
     def joined(parts: list[NDArray]) -> NDArray:
-        return np.concatenate([np.append(part, np.nan) for part in parts] or [[]])
+        return np.concatenate([np.append(part, np.nan) for part in parts] or [np.empty(0)])
 
     distances = joined([line.distances for line in results[0].lines] if results else [])
     curves = [(name, joined([line.profile for line in each.lines])) for name, each in zip(names, results, strict=True)]

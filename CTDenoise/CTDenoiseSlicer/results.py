@@ -44,7 +44,7 @@ class DenoisedVolume:
 
     def is_adjustable(self) -> bool:
         """Whether the volumes that it was blended from are still there and unchanged."""
-        if not (self.original and self.removed):
+        if not all(node and node.GetImageData() for node in (self.node, self.original, self.removed)):
             return False
         shapes = {voxels_of(node).shape for node in (self.node, self.original, self.removed)}
         return len(shapes) == 1 and _fingerprint(voxels_of(self.original)) == self.node.GetAttribute(_FINGERPRINT)
@@ -54,13 +54,13 @@ class DenoisedVolume:
         if not self.is_adjustable():
             raise InputError("The original was changed or deleted, so the strength is fixed. Denoise it again.")
         self._record(check_strength(strength))
-        arrays = [voxels_of(node) for node in (self.original, self.removed, self.node)]
+        original, removed, blended = map(voxels_of, (self.original, self.removed, self.node))
         for box in views.visible_boxes(self.node):
-            _blend(*(array[box] for array in arrays), strength)
+            _blend(original[box], removed[box], blended[box], strength)
         slicer.util.arrayFromVolumeModified(self.node)
-        for slab, status in volumes.slabs(arrays[0].shape, "Blending"):
+        for slab, status in volumes.slabs(blended.shape, "Blending"):
             yield status
-            _blend(*(array[slab] for array in arrays), strength)
+            _blend(original[slab], removed[slab], blended[slab], strength)
         slicer.util.arrayFromVolumeModified(self.node)
 
     def _record(self, strength: float) -> None:

@@ -14,11 +14,13 @@ _SMALLEST_AREA = 12
 
 def find_padding(image: NDArray) -> NDArray[np.bool_]:
     """Mark the padding of one slice."""
+    if (lowest := image.min()) <= _CERTAIN_PADDING_HU and np.count_nonzero(mask := image == lowest) >= _SMALLEST_AREA:
+        return np.asarray(mask)
     for value in np.unique(image[:: max(image.shape[0] - 1, 1), :: max(image.shape[1] - 1, 1)]):
         equal = image == value
         # The field of view is convex, so padding reaches the border along its row and along its column.
         # That sets it apart from real air that the scanner clipped to the same value.
-        mask = equal if value <= _CERTAIN_PADDING_HU else _reaches_border(equal) & _reaches_border(equal.T).T
+        mask = _reaches_border(equal) & _reaches_border(equal.T).T
         if np.count_nonzero(mask) >= _SMALLEST_AREA:
             return mask
     return np.zeros(image.shape, bool)

@@ -31,7 +31,7 @@ def reading(views, scratch):
         view.logic.GetSliceNode().SetFieldOfView(190, 190, 1)
         view.logic.GetSliceNode().JumpSliceByCentering(*at(215, 255))
     user.click(panel.compare.ui.regionButton)
-    user.click_in_view(at(285, 215))
+    user.click_in_view(at(268, 222))
     panel.contrast.ui.lineLengthBox.value = 18
     user.click(panel.contrast.ui.noduleButton)
     user.click_in_view(at(184, 244))

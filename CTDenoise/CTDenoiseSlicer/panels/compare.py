@@ -74,6 +74,8 @@ class CompareSection(Section):
         self._region_moves.watch([])
 
     def _on_result_chosen(self) -> None:
+        if self.panel.loading:
+            return
         self.settle()
         self.refresh()
         self.panel.export.refresh()
@@ -121,6 +123,7 @@ class CompareSection(Section):
         display = region.GetDisplayNode()
         display.SetGlyphType(display.Circle2D)
         display.SetUseGlyphScale(False)
+        display.SetOpacity(0.3)
         display.SetPointLabelsVisibility(False)
         self.refresh()
         views.start_placing(region)
@@ -130,7 +133,7 @@ class CompareSection(Section):
         diameter = self.ui.regionSizeBox.value
         if region and region.GetDisplayNode():
             region.GetDisplayNode().SetGlyphSize(diameter)
-        if result and result.original and len(centers := scene.placed_points(region)):
+        if result and result.is_adjustable() and len(centers := scene.placed_points(region)):
             for name, node in (("Original", result.original), ("Denoised", result.node)):
                 values = sampler_of(node).disc(centers[-1], diameter / 2, views.view_normal())
                 lines.append(

@@ -14,6 +14,7 @@ from ctdenoise.quality.sampling import Sampler, plane_axes
 MOST_LINES = 360
 LONGEST_LINE_MM = 1000
 _SMOOTHING_SAMPLES = 2
+_LUNG_RADIUS_MM = 7
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Contrast:
     michelson: float | None
     hu_difference: float | None
     lung_michelson: float | None = None
-    """The same lines, moved to nearby lung: what noise alone scores."""
+    """The same lines, moved to nearby lung: what noise and vessels score without a nodule."""
     region_michelson: float | None = None
     """Between the mean of the nodule's core and the mean of that lung."""
     region_hu_difference: float | None = None
@@ -87,6 +88,7 @@ def _measure(volume: Sampler, paths: list[NDArray], regions: _Regions | None) ->
     lung = volume.disc(regions.core + regions.lung_shift, regions.lung_radius, regions.normal)
     if not (core.size and lung.size):
         return Contrast(lines, *means)
+    lung = _without_vessels(lung)
     difference = float(core.mean() - lung.mean())
     return Contrast(
         lines,
@@ -96,6 +98,12 @@ def _measure(volume: Sampler, paths: list[NDArray], regions: _Regions | None) ->
         region_hu_difference=difference,
         contrast_to_noise=difference / float(lung.std()) if lung.std() > 1e-6 else None,
     )
+
+
+def _without_vessels(lung: NDArray) -> NDArray:
+    """Vessels are only ever brighter than lung, so the darker half of the values shows the noise."""
+    low, median = np.percentile(lung, [15.87, 50])
+    return lung[lung <= median + 3.5 * (median - low)]
 
 
 def _line(volume: Sampler, path: NDArray) -> LineContrast:
@@ -142,7 +150,7 @@ def _find_regions(volume: Sampler, paths: list[NDArray], normal: NDArray) -> _Re
         return None
     # Half of the bright samples lie within half of the nodule's radius, clear of its blurred rim.
     core_radius = float(np.median(np.linalg.norm(bright - core, axis=1)))
-    return _Regions(normal, core, core_radius, shifts[np.nanargmin(misfit)], 0.7 * reach)
+    return _Regions(normal, core, core_radius, shifts[np.nanargmin(misfit)], min(0.7 * reach, _LUNG_RADIUS_MM))
 
 
 def _smooth_profiles(volume: Sampler, paths: list[NDArray], shifts: NDArray) -> NDArray:

@@ -8,7 +8,7 @@ Cell = str | float
 
 SUMMARY = {
     "michelson": ("Michelson contrast, mean of lines", 3),
-    "lung_michelson": ("The same in nearby lung (noise alone)", 3),
+    "lung_michelson": ("The same lines in nearby lung", 3),
     "hu_difference": ("Max - min HU, mean of lines", 1),
     "region_michelson": ("Contrast of region means", 3),
     "region_hu_difference": ("Nodule - lung HU", 1),

@@ -136,7 +136,7 @@ def _scene_and_logic(main_window):
             view = slicer.vtkMRMLSliceLogic()
             view.SetMRMLApplicationLogic(logic)
             view.SetMRMLScene(scene)
-            view.AddSliceNode(name)
+            view.AddSliceNode(name).SetOrientationToAxial()
             view.ResizeSliceNode(600, 600)
             logic.GetSliceLogics().AddItem(view)
     return scene, logic
