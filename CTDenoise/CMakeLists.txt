@@ -29,19 +29,38 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/__init__.py
   ctdenoise/__main__.py
   ctdenoise/api.py
+  ctdenoise/blocks.py
   ctdenoise/cli/__init__.py
+  ctdenoise/cli/batch.py
   ctdenoise/cli/contrast.py
   ctdenoise/cli/demo.py
   ctdenoise/cli/denoise.py
+  ctdenoise/cli/evaluate.py
   ctdenoise/cli/export.py
   ctdenoise/cli/main.py
   ctdenoise/cli/models.py
   ctdenoise/cli/options.py
+  ctdenoise/cli/pairs.py
+  ctdenoise/cli/practice.py
+  ctdenoise/cli/qa.py
+  ctdenoise/cli/register.py
   ctdenoise/cli/reporting.py
   ctdenoise/cli/send.py
   ctdenoise/cli/simulate.py
+  ctdenoise/cli/study.py
+  ctdenoise/cli/train.py
+  ctdenoise/cluster.py
+  ctdenoise/datasets/__init__.py
+  ctdenoise/datasets/cohort.py
+  ctdenoise/datasets/dose.py
+  ctdenoise/datasets/layout.py
+  ctdenoise/datasets/settings.py
+  ctdenoise/datasets/splits.py
+  ctdenoise/datasets/stored.py
+  ctdenoise/deformation.py
   ctdenoise/errors.py
   ctdenoise/extras.py
+  ctdenoise/fingerprint.py
   ctdenoise/geometry.py
   ctdenoise/hounsfield.py
   ctdenoise/inference/__init__.py
@@ -49,6 +68,7 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/inference/devices.py
   ctdenoise/io/__init__.py
   ctdenoise/io/dicom/__init__.py
+  ctdenoise/io/dicom/dose.py
   ctdenoise/io/dicom/encoding.py
   ctdenoise/io/dicom/files.py
   ctdenoise/io/dicom/frames.py
@@ -61,32 +81,69 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/io/dicom/writer.py
   ctdenoise/io/formats.py
   ctdenoise/io/itk.py
+  ctdenoise/io/landmarks.py
   ctdenoise/io/markups.py
   ctdenoise/io/scans.py
   ctdenoise/io/tables.py
   ctdenoise/io/volume.py
   ctdenoise/models/__init__.py
   ctdenoise/models/catalog.py
+  ctdenoise/models/importing.py
   ctdenoise/models/info.py
   ctdenoise/models/model.py
+  ctdenoise/models/pickles.py
+  ctdenoise/models/suitability.py
   ctdenoise/networks/__init__.py
   ctdenoise/networks/base.py
+  ctdenoise/networks/cnn_vgg.py
+  ctdenoise/networks/critics.py
+  ctdenoise/networks/dncnn.py
+  ctdenoise/networks/initial.py
+  ctdenoise/networks/ld_cnn.py
+  ctdenoise/networks/map_nn.py
+  ctdenoise/networks/mdftn.py
+  ctdenoise/networks/minf_mcnn.py
+  ctdenoise/networks/multi_scale.py
+  ctdenoise/networks/multi_source.py
   ctdenoise/networks/red_cnn.py
+  ctdenoise/networks/strips.py
   ctdenoise/networks/swift.py
+  ctdenoise/networks/wgan_ram.py
   ctdenoise/output.py
   ctdenoise/padding.py
   ctdenoise/progress.py
   ctdenoise/provenance.py
   ctdenoise/quality/__init__.py
+  ctdenoise/quality/agreement.py
   ctdenoise/quality/contrast.py
   ctdenoise/quality/contrast_table.py
   ctdenoise/quality/fidelity.py
+  ctdenoise/quality/lesion_response.py
+  ctdenoise/quality/lesions.py
   ctdenoise/quality/noise.py
+  ctdenoise/quality/patches.py
   ctdenoise/quality/pictures.py
   ctdenoise/quality/sampling.py
+  ctdenoise/quality/sharpness.py
+  ctdenoise/quality/tissues.py
+  ctdenoise/quality/transfer.py
   ctdenoise/quality/windows.py
+  ctdenoise/registration/__init__.py
+  ctdenoise/registration/checks.py
+  ctdenoise/registration/elastix.py
+  ctdenoise/registration/files.py
+  ctdenoise/registration/parameters.py
+  ctdenoise/registration/preparation.py
+  ctdenoise/registration/result.py
+  ctdenoise/registration/sheet.py
+  ctdenoise/registration/table_shift.py
+  ctdenoise/registration/transforms.py
+  ctdenoise/reports/__init__.py
+  ctdenoise/reports/charts.py
+  ctdenoise/reports/document.py
   ctdenoise/scan.py
   ctdenoise/simulation/__init__.py
+  ctdenoise/simulation/breathing.py
   ctdenoise/simulation/calibration.py
   ctdenoise/simulation/kernel.py
   ctdenoise/simulation/low_dose.py
@@ -95,22 +152,59 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/simulation/texture.py
   ctdenoise/simulation/thorax.py
   ctdenoise/slicewise.py
+  ctdenoise/studies/__init__.py
+  ctdenoise/studies/common.py
+  ctdenoise/studies/launch.py
+  ctdenoise/studies/multi_source.py
+  ctdenoise/studies/multi_source_report.py
+  ctdenoise/studies/real_noise.py
+  ctdenoise/studies/runs.py
+  ctdenoise/studies/scoring.py
+  ctdenoise/studies/settings.py
+  ctdenoise/studies/statistics.py
   ctdenoise/threads.py
   ctdenoise/training/__init__.py
   ctdenoise/training/blind_pairs.py
+  ctdenoise/training/checkpoint.py
+  ctdenoise/training/data.py
+  ctdenoise/training/files.py
+  ctdenoise/training/from_datasets.py
   ctdenoise/training/loop.py
   ctdenoise/training/losses.py
+  ctdenoise/training/monitor.py
   ctdenoise/training/muon.py
+  ctdenoise/training/objectives.py
   ctdenoise/training/optimizers.py
+  ctdenoise/training/perceptual.py
+  ctdenoise/training/processes.py
   ctdenoise/training/recipe.py
   ctdenoise/training/targets.py
+  ctdenoise/training/trainer.py
+  ctdenoise/training/validation.py
+  ctdenoise/vendors.py
   ctdenoise/version.py
+  ctdenoise/warping.py
   ctdenoise/workflows/__init__.py
+  ctdenoise/workflows/batch/__init__.py
+  ctdenoise/workflows/batch/finding.py
+  ctdenoise/workflows/batch/running.py
   ctdenoise/workflows/contrast.py
   ctdenoise/workflows/demo.py
   ctdenoise/workflows/denoise.py
+  ctdenoise/workflows/evaluate.py
   ctdenoise/workflows/export.py
+  ctdenoise/workflows/pairs/__init__.py
+  ctdenoise/workflows/pairs/case.py
+  ctdenoise/workflows/pairs/cohort.py
+  ctdenoise/workflows/pairs/volumes.py
+  ctdenoise/workflows/practice.py
+  ctdenoise/workflows/qa/__init__.py
+  ctdenoise/workflows/qa/checks.py
+  ctdenoise/workflows/qa/report.py
+  ctdenoise/workflows/qa/run.py
+  ctdenoise/workflows/register.py
   ctdenoise/workflows/simulate.py
+  ctdenoise/workflows/train.py
   )
 
 set(MODULE_PYTHON_RESOURCES
@@ -123,9 +217,25 @@ set(MODULE_PYTHON_RESOURCES
   Resources/UI/CTDenoiseTaskBar.ui
   ctdenoise/models/weights/default.safetensors
   ctdenoise/py.typed
+  ctdenoise/registration/presets/default-1-affine.txt
+  ctdenoise/registration/presets/default-2-bspline.txt
+  ctdenoise/registration/presets/paper-1-rigid.txt
+  ctdenoise/registration/presets/paper-2-bspline.txt
+  ctdenoise/reports/page.html
   ctdenoise/requirements-train.txt
   ctdenoise/requirements.txt
+  ctdenoise/training/recipes/cnn-vgg.toml
   ctdenoise/training/recipes/default.toml
+  ctdenoise/training/recipes/dncnn.toml
+  ctdenoise/training/recipes/ld-cnn.toml
+  ctdenoise/training/recipes/map-nn.toml
+  ctdenoise/training/recipes/mdftn.toml
+  ctdenoise/training/recipes/minf-mcnn.toml
+  ctdenoise/training/recipes/red-cnn-dftm.toml
+  ctdenoise/training/recipes/red-cnn.toml
+  ctdenoise/training/recipes/swift.toml
+  ctdenoise/training/recipes/wgan-ram.toml
+  ctdenoise/training/recipes/wgan-vgg.toml
   )
 
 slicerMacroBuildScriptedModule(

@@ -56,7 +56,7 @@ class CTDenoiseLogic(ScriptedLoadableModuleLogic):
         """Return a new, denoised volume. Options: model, strength, device, source, assume_hu."""
         from CTDenoiseSlicer import installer, results, tasks
 
-        installer.ensure_engine()
+        tasks.finish(installer.ensure_engine())
         return tasks.finish(results.denoise(volume, **options))[0].node
 
     def set_strength(self, denoised: Any, strength: float) -> None:
@@ -82,8 +82,11 @@ class CTDenoiseTest(ScriptedLoadableModuleTest):
         self.test_a_nodule_stands_out_more_after_denoising()
 
     def test_a_nodule_stands_out_more_after_denoising(self) -> None:
+        from CTDenoiseSlicer.installer import missing_requirements
         from CTDenoiseSlicer.sample_data import load_low_dose_chest
 
+        if slicer.app.testingEnabled() and missing_requirements():
+            self.skipTest("Slicer installs nothing in testing mode, and the engine's libraries are missing")
         slicer.mrmlScene.Clear(0)
         logic, scan = CTDenoiseLogic(), load_low_dose_chest(slices=3)
         before, after = logic.contrast([scan, logic.denoise(scan)], (92, -30, 0))

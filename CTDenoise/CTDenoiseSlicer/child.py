@@ -7,6 +7,7 @@ import _thread
 import json
 import os
 import shutil
+import signal
 import sys
 import sysconfig
 import threading
@@ -31,6 +32,8 @@ def run_command_line(arguments: list[str]) -> int:
 
 def run_job(folder: Path, *, attached: bool) -> int:
     (folder / PROCESS_ID).write_text(str(os.getpid()))
+    # A Slicer started in a shell's background ignores the signal by which we stop, and so would we.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if attached:
         # A private copy: on Windows, a blocked read of stdin itself stalls the loading of libraries.
         lifeline = os.dup(0)
@@ -56,6 +59,7 @@ def _watch_for_stop(folder: Path) -> None:
         time.sleep(0.1)
     _thread.interrupt_main()
     time.sleep(GRACE_SECONDS)
+    print("ctdenoise: error: stopped before the end.", file=sys.stderr, flush=True)
     (folder / EXIT_CODE).write_text("1")
     os._exit(1)
 

@@ -1,7 +1,8 @@
-"""Installing the engine's libraries into Slicer's Python, with consent and without touching Slicer's own."""
+"""Installing the engine's libraries into Slicer's Python, with consent and without changing those that Slicer uses."""
 
 import importlib
 import platform
+import subprocess
 import sys
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -11,7 +12,8 @@ import slicer
 import ctdenoise
 from ctdenoise.errors import InputError
 from CTDenoiseSlicer.child import PRIVATE_PACKAGES
-from CTDenoiseSlicer.tasks import Cancelled, scratch_folder
+from CTDenoiseSlicer.jobs import JobFailed, start_python
+from CTDenoiseSlicer.tasks import Cancelled, Status, Steps, scratch_folder
 
 _SLICERS_OWN = ("numpy", "scipy", "pydicom", "simpleitk", "pillow")
 _ENGINE = Path(ctdenoise.__file__).parent
@@ -22,7 +24,7 @@ _DOWNLOADS = {
 }
 
 
-def ensure_engine(*optional: str, ask: bool = True) -> None:
+def ensure_engine(*optional: str, ask: bool = True) -> Steps[None]:
     """Install whatever is missing of the base requirements and of these optional ones."""
     if "astra-toolbox" in optional and sys.platform == "darwin":
         raise InputError("Simulating noise needs astra-toolbox, which does not exist for macOS. All else works.")
@@ -38,7 +40,7 @@ def ensure_engine(*optional: str, ask: bool = True) -> None:
         constraints = scratch / "constraints.txt"
         constraints.write_text("\n".join(_constraints()))
         if "torch" in missing and sys.platform != "darwin":
-            _install_torch(missing.pop("torch"), constraints)
+            yield from _install_torch(missing.pop("torch"), constraints)
         if missing:
             slicer.packaging.pip_install(list(missing.values()), constraints=constraints, requester="CTDenoise")
         if needs_old_numpy:
@@ -68,7 +70,10 @@ def _question(missing: dict[str, str]) -> str:
     if small := [name for name in missing if name not in _DOWNLOADS]:
         lines.append(f"{', '.join(small)}: under 50 MB together")
     listed = "\n".join(f"  - {line}" for line in lines or ["numpy 1, for PyTorch alone: 20 MB"])
-    return f"CTDenoise needs to download and install:\n\n{listed}\n\nSlicer's own packages stay as they are. Continue?"
+    return (
+        f"CTDenoise needs to download and install:\n\n{listed}\n\n"
+        "Slicer's own numpy, scipy, pydicom, SimpleITK and pillow stay as they are. Continue?"
+    )
 
 
 def _constraints() -> list[str]:
@@ -83,7 +88,7 @@ def _constraints() -> list[str]:
     return [*pins, "torch<=2.2.2", "itk-elastix<0.22"] if _is_intel_mac() else pins
 
 
-def _install_torch(requirement: str, constraints: Path) -> None:
+def _install_torch(requirement: str, constraints: Path) -> Steps[None]:
     """With the PyTorch extension's own tool, which picks the CUDA build that suits the driver.
 
     The extension's `installTorch` takes no constraints and ends by importing torch into Slicer.
@@ -91,8 +96,20 @@ def _install_torch(requirement: str, constraints: Path) -> None:
     slicer.packaging.pip_ensure(
         ["light-the-torch>=0.5"], constraints=constraints, prompt_install=False, requester="CTDenoise"
     )
-    with slicer.util.WaitCursor():
-        slicer.util.executePythonModule("light_the_torch", ["install", requirement, "-c", str(constraints)])
+    log = constraints.with_name("log.txt")
+    with log.open("wb") as file:
+        arguments = ["-m", "light_the_torch", "install", requirement, "-c", constraints]
+        process = start_python(arguments, stdin=subprocess.DEVNULL, stdout=file, stderr=file)
+    try:
+        while process.poll() is None:
+            yield Status("Installing PyTorch, which takes some minutes", waiting=True)
+    except Cancelled:
+        # Stopping pip halfway would leave a broken torch that counts as installed.
+        while process.poll() is None:
+            yield Status("Stopping once PyTorch is installed", waiting=True)
+        raise
+    if process.returncode:
+        raise JobFailed("PyTorch could not be installed. Behind a proxy?", log.read_text("utf-8", "replace"))
 
 
 def _is_intel_mac() -> bool:

@@ -30,11 +30,11 @@ def python_command() -> list[str]:
     return [shutil.which("PythonSlicer") or sys.executable]
 
 
-def start_process(arguments: Sequence[object], *, detached: bool = False, **streams: Any) -> "subprocess.Popen[bytes]":
+def start_python(arguments: Sequence[object], *, detached: bool = False, **streams: Any) -> "subprocess.Popen[bytes]":
     if sys.platform == "win32":
         streams["creationflags"] = subprocess.CREATE_NO_WINDOW | (subprocess.CREATE_NEW_PROCESS_GROUP * detached)
     return subprocess.Popen(
-        [*python_command(), child.__file__, *map(str, arguments)],
+        [*python_command(), *map(str, arguments)],
         env={**os.environ, "PYTHONIOENCODING": "utf-8"},
         start_new_session=detached,
         **streams,
@@ -58,8 +58,8 @@ class Job:
         (folder / child.PROCESS_ID).write_text("")
         (folder / child.ARGUMENTS).write_text(json.dumps([*map(str, arguments), "--json", "--progress=json"]))
         with (folder / child.RESULT).open("wb") as result, (folder / child.LOG).open("wb") as log:
-            process = start_process(
-                [folder, "detached" if detached else "attached"],
+            process = start_python(
+                [child.__file__, folder, "detached" if detached else "attached"],
                 detached=detached,
                 stdin=subprocess.DEVNULL if detached else subprocess.PIPE,
                 stdout=result,

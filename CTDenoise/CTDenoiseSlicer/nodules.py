@@ -27,7 +27,7 @@ def line_nodes() -> list[Node]:
 
 def new_center() -> Node:
     """An empty point, in place of the last nodule's."""
-    scene.remove_nodes([center_node(), *scene.nodes_with_role(_LINE, _RADIAL)])
+    clear()
     return _styled(scene.add_node(_POINT, _CENTER, "Nodule"))
 
 
@@ -46,7 +46,6 @@ def lay_radial_lines(center: NDArray, *, count: int, length: float) -> None:
     nodes = nodes[:count] + [_styled(scene.add_node(_LINE, _RADIAL, "Radial")) for _ in range(count - len(nodes))]
     for node, ends in zip(nodes, radial_lines_in_ras(center, count, length, views.view_normal()), strict=True):
         slicer.util.updateMarkupsControlPointsFromArray(node, ends, world=True)
-        node.SetNthControlPointLocked(0, True)  # A drag at the centre then moves the nodule, not one line.
 
 
 def radial_lines_in_ras(center: ArrayLike, count: int, length: float, normal: NDArray) -> NDArray:
@@ -55,13 +54,23 @@ def radial_lines_in_ras(center: ArrayLike, count: int, length: float, normal: ND
     return radial_lines(np.asarray(center) @ flip, radius=length, count=count, normal=normal @ flip) @ flip
 
 
-def move_radial_lines(center: NDArray) -> bool:
-    """Carry the lines, as the user has edited them, to a new centre. False if there are none."""
-    nodes = scene.nodes_with_role(_LINE, _RADIAL)
-    for node in nodes:
-        if len(ends := scene.placed_points(node)) == 2 and not np.allclose(ends[0], center):
-            slicer.util.updateMarkupsControlPointsFromArray(node, ends - ends[0] + center, world=True)
-    return bool(nodes)
+def keep_centered() -> bool:
+    """Carry the radial lines, as the user has edited them, along with the centre. False if there are none.
+
+    The centre and the start of every line lie on one spot, and a drag there grabs any one of them.
+    """
+    nodes = [node for node in scene.nodes_with_role(_LINE, _RADIAL) if len(scene.placed_points(node)) == 2]
+    if not (nodes and len(centers := scene.placed_points(center_node()))):
+        return bool(nodes)
+    lines = placed_lines(nodes)
+    held = np.vstack([centers[-1], lines[:, 0]])
+    before = np.median(held, axis=0) if len(nodes) > 1 else held[0]
+    center = held[np.linalg.norm(held - before, axis=1).argmax()] if len(nodes) > 1 else before
+    if not np.allclose(held, center):
+        center_node().SetNthControlPointPositionWorld(0, center)
+        for node, (_, end) in zip(nodes, lines, strict=True):
+            slicer.util.updateMarkupsControlPointsFromArray(node, np.array([center, end + center - before]), world=True)
+    return True
 
 
 def placed_lines(nodes: Sequence[Node]) -> NDArray:

@@ -36,7 +36,7 @@ def show_side_by_side(left: Node, right: Node, *, overlay: Node = None, opacity:
     """Two linked views of the place that the left one shows. The overlay lies on the left one."""
     layout = _layout_node()
     if layout and layout.GetViewArrangement() != _MEASURING_LAYOUT_ID:
-        layout.SetViewArrangement(slicer.vtkMRMLLayoutNode.SlicerLayoutSideBySideView)
+        _arrange(slicer.vtkMRMLLayoutNode.SlicerLayoutSideBySideView)
     first, second = _logic(LEFT), _logic(RIGHT)
     if not (first and second):
         return
@@ -54,8 +54,9 @@ def show_side_by_side(left: Node, right: Node, *, overlay: Node = None, opacity:
     follower.GetSliceToRAS().DeepCopy(leader.GetSliceToRAS())
     follower.SetXYZOrigin(leader.GetXYZOrigin())
     width, height, _ = follower.GetDimensions()
-    across, _, depth = leader.GetFieldOfView()
-    follower.SetFieldOfView(across, across * height / width, depth)
+    # A view that changes size keeps its height in mm, and the new layout is about to resize both.
+    _, down, depth = leader.GetFieldOfView()
+    follower.SetFieldOfView(down * width / height, down, depth)
     follower.UpdateMatrices()
 
 
@@ -66,8 +67,7 @@ def set_overlay_opacity(opacity: float) -> None:
 
 def show_table_and_plot(table: Node, chart: Node) -> None:
     register_layout()
-    if layout := _layout_node():
-        layout.SetViewArrangement(_MEASURING_LAYOUT_ID)
+    _arrange(_MEASURING_LAYOUT_ID)
     application = slicer.app.applicationLogic()
     application.GetSelectionNode().SetActiveTableID(table.GetID() if table else None)
     application.GetSelectionNode().SetActivePlotChartID(chart.GetID() if chart else None)
@@ -79,6 +79,15 @@ def set_window(nodes: list[Node], window: tuple[float, float]) -> None:
     for display in filter(None, (node.GetDisplayNode() for node in nodes if node)):
         display.SetAutoWindowLevel(False)
         display.SetWindowLevelMinMax(*window)
+
+
+def match_windows(changed: Node, nodes: list[Node]) -> None:
+    """Give the volumes the window of a display node, so that no difference between them is the window's."""
+    window = changed.GetWindowLevelMin(), changed.GetWindowLevelMax()
+    for node in filter(None, nodes):
+        display = node.GetDisplayNode()
+        if display and not np.allclose(window, (display.GetWindowLevelMin(), display.GetWindowLevelMax())):
+            set_window([node], window)
 
 
 def jump_to(point: NDArray) -> None:
@@ -120,6 +129,12 @@ def visible_boxes(node: Node) -> Iterator[tuple[slice, ...]]:
         low, high = (np.clip(end, 0, shape).astype(int) for end in (indices.min(axis=0), indices.max(axis=0) + 2))
         if np.prod(high - low, dtype=np.int64) <= _LARGEST_BOX:
             yield tuple(map(slice, low, high))
+
+
+def _arrange(arrangement: int) -> None:
+    if layout := _layout_node():
+        layout.RemoveAllMaximizedViewNodes()
+        layout.SetViewArrangement(arrangement)
 
 
 def _slice_to_ras() -> NDArray[np.float64]:

@@ -19,24 +19,24 @@ def run(arguments: list[str]) -> int:
     if message := why_unsupported():
         print(message, file=sys.stderr)
         return 2
-    from CTDenoiseSlicer import installer, jobs
+    from CTDenoiseSlicer import child, installer, jobs, tasks
 
     if arguments[:1] == ["install"]:
-        installer.ensure_engine(*arguments[1:], ask=False)
+        tasks.finish(installer.ensure_engine(*arguments[1:], ask=False))
         return 0
     if missing := installer.missing_requirements():
         print(f"Not installed: {', '.join(missing)}. Run this script once with the command `install`.", file=sys.stderr)
         return 2
     # On Windows the child cannot inherit a console from Slicer, so its output is passed on.
     with tempfile.TemporaryFile() as output:
-        with jobs.start_process(
-            ["--", *arguments], stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
-        ) as child:
-            for chunk in iter(child.stderr.read1, b""):  # type: ignore[union-attr]
+        with jobs.start_python(
+            [child.__file__, "--", *arguments], stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
+        ) as process:
+            for chunk in iter(process.stderr.read1, b""):  # type: ignore[union-attr]
                 print(chunk.decode(errors="replace"), end="", file=sys.stderr, flush=True)
         output.seek(0)
         print(output.read().decode(errors="replace"), end="", flush=True)
-    return child.returncode if child.returncode in (0, 2) else 1
+    return process.returncode if process.returncode in (0, 2) else 1
 
 
 if __name__ == "__main__":

@@ -51,6 +51,17 @@ class Geometry:
     def to_indices(self, points: ArrayLike) -> NDArray[np.float64]:
         return (np.asarray(points, float) - self.origin) @ np.linalg.inv(self.affine[:3, :3]).T
 
+    def all_points(self, shape: tuple[int, ...]) -> NDArray[np.float64]:
+        """The place of every voxel of an array of this shape, as (slices, rows, columns, 3)."""
+        return self.to_points(np.moveaxis(np.indices(shape)[::-1], 0, -1))
+
+    def regridded(self, step: ArrayLike, *, start: ArrayLike = (0, 0, 0)) -> "Geometry":
+        """A grid that begins at the index `start` and takes `step` voxels at a time, both (column, row, slice)."""
+        return Geometry(self.affine @ Geometry.from_parts(spacing=step, origin=start).affine)
+
+    def moved(self, shift: ArrayLike) -> "Geometry":
+        return Geometry(Geometry.from_parts(spacing=1, origin=shift).affine @ self.affine)
+
     def matches(self, other: "Geometry", shape: tuple[int, ...]) -> bool:
         """Whether both put every voxel of an array of this shape in the same place."""
         corners = np.indices((2, 2, 2)).reshape(3, -1).T * (np.array(shape[::-1]) - 1)

@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all, and never in place of an input."""
 
+import json
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
@@ -58,6 +59,11 @@ def staged_folder(path: Path, *, replaces: str | None = None) -> Iterator[Path]:
             [(each, old / each.name) for each in leaving if each.exists()]
             + [(each, path / each.name) for each in arriving]
         )
+
+
+def write_json(content: object, path: Path) -> None:
+    with staged_file(path) as staged:
+        staged.write_text(json.dumps(content, indent=1))
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 AIR_HU = -1000
+PADDING_HU = -2048
+"""What we ourselves pad with."""
 # No noise or artefact gives a constant run this far below air.
 _CERTAIN_PADDING_HU = -1500
 _SMALLEST_AREA = 12

@@ -1,6 +1,7 @@
 """A CT scan in memory."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from ctdenoise.errors import InputError
 from ctdenoise.geometry import Geometry
 from ctdenoise.provenance import Provenance
+from ctdenoise.vendors import vendor_name
 
 if TYPE_CHECKING:
     from ctdenoise.io.dicom.frames import Frame
@@ -50,6 +52,29 @@ class Scan:
             affine[:, 3] += affine[:, 2 - axis] * (self.voxels.shape[axis] - 1)
             affine[:, 2 - axis] *= -1
         return Geometry(affine[:, [*(2 - axis for axis in reversed(order)), 3]], self.geometry.uneven)
+
+    def in_planes(self) -> "Scan":
+        """The same scan, with `planes()` as its voxels."""
+        return replace(self, voxels=self.planes(), geometry=self.plane_geometry())
+
+    @property
+    def is_simulated(self) -> bool:
+        return bool(self.provenance and self.provenance.action in ("simulated", "generated"))
+
+    def tag(self, keyword: str) -> str:
+        """A DICOM attribute of the middle slice; empty for a scan from another format."""
+        return self.frames[len(self.frames) // 2].text(keyword).strip() if self.frames else ""
+
+    @property
+    def vendor(self) -> str:
+        return vendor_name(self.tag("Manufacturer"))
+
+    @property
+    def slice_mm(self) -> float:
+        """The thickness, or where no header gives it, the spacing."""
+        with suppress(ValueError):
+            return abs(float(self.tag("SliceThickness")))
+        return float(self.plane_geometry().spacing[2])
 
     @property
     def pixel_mm(self) -> float:

@@ -58,6 +58,9 @@ def test_views_windows_strength_and_region(panel, result):
     user.click(ui.softTissueButton)
     assert {node.GetDisplayNode().GetWindow() for node in (result.original, result.node)} == {400}
 
+    result.node.GetDisplayNode().SetWindowLevel(900, -200)
+    assert (result.original.GetDisplayNode().GetWindow(), result.original.GetDisplayNode().GetLevel()) == (900, -200)
+
     ui.strengthSlider.value = 0
     on_screen = round((user.slice_logic().GetSliceNode().GetSliceToRAS().GetElement(2, 3)) / 2.5)
     assert np.array_equal(voxels_of(result.node)[on_screen], voxels_of(result.original)[on_screen])
@@ -108,6 +111,22 @@ def test_contrast_is_right_under_a_parent_transform_and_follows_the_lines(panel,
     user.click(panel.contrast.ui.clearButton)
     user.idle()
     assert not panel.contrast.ui.csvButton.enabled
+
+
+def test_dragging_the_start_of_any_line_moves_the_nodule(panel):
+    add_scan(generate_thorax(), "chest")
+    user.click(panel.contrast.ui.noduleButton)
+    center = user.click_in_view((60, 0, 0))
+    nodules.line_nodes()[3].SetNthControlPointPositionWorld(0, (92, -30, 0))
+    user.idle()
+    assert tuple(center.GetNthControlPointPositionWorld(0)) == (92, -30, 0)
+    assert np.allclose(nodules.placed_lines(nodules.line_nodes()).mean(axis=0), (92, -30, 0))
+
+
+def test_the_next_scan_is_measured_without_the_last(panel, result, chest):
+    panel.denoise.ui.inputSelector.setCurrentNode(add_scan(chest, "Next"))
+    user.run(panel.denoise, panel.denoise.ui.applyButton)
+    assert [node.GetName() for node in panel.contrast.ui.volumesBox.checkedNodes()] == ["Next", "Next denoised"]
 
 
 def test_a_real_scan_goes_from_loading_to_a_nodules_contrast_and_a_dicom_series(panel, data, tmp_path):

@@ -134,11 +134,13 @@ class Panel:
                 self.parameters.SetParameter(control.objectName, str(getattr(control, attribute)))
 
     def _on_closing(self, scene: Node, event: str) -> None:
-        self.loading = True
+        self._on_importing(scene, event)
         for section in self.sections:
             section.stop()
 
     def _on_importing(self, scene: Node, event: str) -> None:
+        # Opening a scene closes the last one first, whose restore must not run amid the import.
+        self._restore_soon.stop()
         self.loading = True
 
     def _on_loaded(self, scene: Node, event: str) -> None:
@@ -149,6 +151,7 @@ class Watcher:
     """Calls one handler when any of a changing set of nodes sends one of some events."""
 
     def __init__(self, events: tuple[int, ...], handler: Callable[[], object]) -> None:
+        self.sender: Node = None
         self._events, self._handler = events, handler
         self._observers: list[tuple[Node, int]] = []
 
@@ -156,7 +159,9 @@ class Watcher:
         for node, observer in self._observers:
             node.RemoveObserver(observer)
         self._observers = [
-            (node, node.AddObserver(event, lambda caller, name: self._handler()))
-            for node in filter(None, nodes)
-            for event in self._events
+            (node, node.AddObserver(event, self._call)) for node in filter(None, nodes) for event in self._events
         ]
+
+    def _call(self, sender: Node, event: str) -> None:
+        self.sender = sender
+        self._handler()

@@ -3,6 +3,7 @@
 from typing import Any
 
 import slicer
+import vtk
 
 from ctdenoise.quality.windows import WINDOWS
 from CTDenoiseSlicer import scene, views
@@ -10,7 +11,7 @@ from CTDenoiseSlicer.panels.base import Section, Watcher, on_change, on_click, s
 from CTDenoiseSlicer.results import MODEL_ATTRIBUTE, DenoisedVolume
 from CTDenoiseSlicer.sample_data import RESOURCES
 from CTDenoiseSlicer.tasks import Steps, finish
-from CTDenoiseSlicer.volumes import sampler_of
+from CTDenoiseSlicer.volumes import Node, sampler_of
 
 _FADE, _REMOVED = 1, 2
 _REGION = "vtkMRMLMarkupsFiducialNode", "noise region"
@@ -27,6 +28,7 @@ class CompareSection(Section):
         self._blend_more = single_shot(self._continue_blending)
         self._showing = False
         self._region_moves = Watcher((slicer.vtkMRMLMarkupsNode.PointModifiedEvent,), self._measure_region)
+        self._window_changes = Watcher((vtk.vtkCommand.ModifiedEvent,), self._share_window)
         on_change(self.ui.resultSelector, self._on_result_chosen)
         on_change(self.ui.viewBox, self._arrange_views)
         on_change(self.ui.fadeSlider, lambda: views.set_overlay_opacity(self.ui.fadeSlider.value / 100))
@@ -64,6 +66,7 @@ class CompareSection(Section):
             self._showing = False
         self.ui.strengthLabel.text = f"{self.ui.strengthSlider.value} %" if result else ""
         self._region_moves.watch([scene.find_node(*_REGION)])
+        self._window_changes.watch([node.GetDisplayNode() for node in self._compared() if node])
         self._measure_region()
 
     def stop(self) -> None:
@@ -72,6 +75,7 @@ class CompareSection(Section):
     def close(self) -> None:
         self.settle()
         self._region_moves.watch([])
+        self._window_changes.watch([])
 
     def _on_result_chosen(self) -> None:
         if self.panel.loading:
@@ -112,9 +116,17 @@ class CompareSection(Section):
                 result.original, result.node, overlay=overlay, opacity=self.ui.fadeSlider.value / 100
             )
 
+    def _compared(self) -> list[Node]:
+        return [result.original, result.node] if (result := self.result) else []
+
     def _set_window(self, name: str) -> None:
-        if result := self.result:
-            views.set_window([result.original, result.node], WINDOWS[name])
+        views.set_window(self._compared(), WINDOWS[name])
+
+    def _share_window(self) -> None:
+        if not (self.panel.loading or self._showing):
+            self._showing = True
+            views.match_windows(self._window_changes.sender, self._compared())
+            self._showing = False
 
     def _place_region(self) -> None:
         region = scene.ensure_node(*_REGION, "Noise region")

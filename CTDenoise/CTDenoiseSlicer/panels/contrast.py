@@ -13,6 +13,7 @@ from ctdenoise.quality.contrast_table import Cell, contrast_rows
 from CTDenoiseSlicer import nodules, scene, views
 from CTDenoiseSlicer.panels.base import Section, Watcher, on_change, on_click, single_shot
 from CTDenoiseSlicer.panels.task_bar import report_error
+from CTDenoiseSlicer.results import DenoisedVolume
 from CTDenoiseSlicer.sample_data import RESOURCES
 from CTDenoiseSlicer.volumes import Node
 
@@ -49,6 +50,13 @@ class ContrastSection(Section):
     def include(self, volumes: list[Node]) -> None:
         for volume in volumes:
             self.ui.volumesBox.check(volume)
+
+    def include_result(self, result: DenoisedVolume) -> None:
+        """Regions are found in the first volume, so those of another scan must not stay ticked."""
+        for volume in self.ui.volumesBox.checkedNodes():
+            if result.original not in (volume, DenoisedVolume(volume).original):
+                self.ui.volumesBox.uncheck(volume)
+        self.include([result.original, result.node])
 
     def refresh(self) -> None:
         if self.panel.loading:
@@ -90,8 +98,7 @@ class ContrastSection(Section):
     def _update(self) -> None:
         if self.panel.loading:
             return
-        centers = scene.placed_points(nodules.center_node())
-        if len(centers) and not nodules.move_radial_lines(centers[-1]):
+        if not nodules.keep_centered():
             self._lay_lines()
         volumes = [volume for volume in self.ui.volumesBox.checkedNodes() if volume.GetImageData()]
         self._edits.watch([nodules.center_node(), *nodules.line_nodes(), *volumes])

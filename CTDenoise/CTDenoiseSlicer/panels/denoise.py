@@ -48,7 +48,7 @@ class DenoiseSection(Section):
         self.tasks.close()
 
     def _apply(self) -> Steps[str]:
-        installer.ensure_engine()
+        yield from installer.ensure_engine()
         self._running_on = self.ui.inputSelector.currentNode()
         source = self.ui.sourceBox.currentText
         result, report = yield from results.denoise(
@@ -59,7 +59,7 @@ class DenoiseSection(Section):
             assume_hu=self.ui.assumeHuBox.checked,
         )
         self.panel.compare.show(result)
-        self.panel.contrast.include([result.original, result.node])
+        self.panel.contrast.include_result(result)
         return " ".join(
             [f"Denoised on {report['device'].upper()} in {report['seconds']:.0f} s.", *report.get("notes", [])]
         )

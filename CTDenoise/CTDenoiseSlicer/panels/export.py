@@ -43,7 +43,7 @@ class ExportSection(Section):
         self.tasks.close()
 
     def _export(self) -> Steps[str]:
-        installer.ensure_engine()
+        yield from installer.ensure_engine()
         self.panel.compare.settle()
         result, destination = self.panel.compare.result, self.ui.destinationBox.currentIndex
         if destination == _DATABASE:

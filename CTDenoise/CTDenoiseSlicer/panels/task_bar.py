@@ -9,6 +9,7 @@ from typing import Any
 import slicer
 
 from ctdenoise.errors import InputError
+from ctdenoise.progress import duration
 from CTDenoiseSlicer.jobs import JobFailed
 from CTDenoiseSlicer.panels.base import load_ui, on_click, single_shot
 from CTDenoiseSlicer.sample_data import RESOURCES
@@ -88,12 +89,6 @@ class TaskBar:
         self.ui.statusLabel.text = text
         self.ui.statusLabel.visible = bool(text)
         self.ui.progressBar.visible = self.ui.cancelButton.visible = self.busy
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def report_error(error: Exception) -> None:

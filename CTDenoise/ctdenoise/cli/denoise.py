@@ -22,11 +22,12 @@ def run(arguments: Namespace, progress: Progress) -> Outcome:
     scan = read_scan_option(arguments, progress)
     check_writable(scan, arguments.output, overwrite=arguments.overwrite)
     # Only now load torch, so that bad input is refused at once.
-    from ctdenoise.workflows.denoise import denoise_scan, prepare_denoiser
+    from ctdenoise.workflows.denoise import cautions, denoise_scan, prepare_denoiser, strength_for
 
     denoiser = prepare_denoiser(arguments.model, arguments.device)
     model, device = denoiser.model, denoiser.device.type
-    strength = model.info.default_strength if arguments.strength is None else arguments.strength
+    strength = strength_for(scan, model, arguments.strength)
+    notes = cautions(scan, model, arguments.source)
     scan = denoise_scan(scan, denoiser, strength=strength, source=arguments.source, in_place=True, progress=progress)
     output = write_scan(scan, arguments.output, overwrite=arguments.overwrite, progress=progress)
     seconds = round(time.perf_counter() - started, 2)
@@ -38,6 +39,9 @@ def run(arguments: Namespace, progress: Progress) -> Outcome:
             "strength": strength,
             "device": device,
             "seconds": seconds,
+            "notes": notes,
         },
-        f"Wrote {output}: model {model.name}, strength {strength:g}, on {device}, in {seconds:.1f} s.",
+        "\n".join(
+            [*notes, f"Wrote {output}: model {model.name}, strength {strength:g}, on {device}, in {seconds:.1f} s."]
+        ),
     )

@@ -1,6 +1,7 @@
 """The `ctdenoise` command. Commands import what they need when run, so that `--help` is instant."""
 
 import json
+import os
 import re
 import sys
 import warnings
@@ -8,14 +9,46 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 
-from ctdenoise.cli import contrast, demo, denoise, export, models, send, simulate
+from ctdenoise.cli import (
+    batch,
+    contrast,
+    demo,
+    denoise,
+    evaluate,
+    export,
+    models,
+    pairs,
+    practice,
+    qa,
+    register,
+    send,
+    simulate,
+    study,
+    train,
+)
 from ctdenoise.cli.options import Outcome
 from ctdenoise.cli.reporting import ProgressBars, json_lines
 from ctdenoise.errors import InputError
 from ctdenoise.progress import silent
 from ctdenoise.version import __version__
 
-_COMMANDS = (demo, denoise, contrast, simulate, models, send, export)
+_COMMANDS = (
+    demo,
+    denoise,
+    batch,
+    contrast,
+    evaluate,
+    qa,
+    simulate,
+    practice,
+    register,
+    pairs,
+    train,
+    study,
+    models,
+    send,
+    export,
+)
 
 
 def build_parser() -> ArgumentParser:
@@ -38,6 +71,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("ctdenoise: error: stopped before the end.", file=sys.stderr)
         return 1
+    if os.environ.get("TORCHELASTIC_RUN_ID") and os.environ.get("RANK") != "0":
+        return outcome.exit_code  # Under torchrun, the first process speaks for all.
     # A redirected stdout on Windows cannot encode every path.
     encoding = sys.stdout.encoding or "utf-8"
     text = json.dumps(outcome.fields) if arguments.json else outcome.text

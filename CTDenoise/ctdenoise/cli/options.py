@@ -47,16 +47,23 @@ def add_scan(parser: ArgumentParser) -> None:
 
 def add_reading(parser: ArgumentParser) -> None:
     parser.add_argument("--series", metavar="NUMBER_OR_UID", help="which series, where a folder holds several")
+    add_leniency(parser)
+
+
+def add_leniency(parser: ArgumentParser) -> None:
     parser.add_argument("--allow-gaps", action="store_true", help="accept a DICOM series with missing slices")
     parser.add_argument("--assume-hu", action="store_true", help="accept values that do not look like HU")
 
 
-def read_scan_option(arguments: Namespace, progress: Progress) -> "Scan":
+def read_scan_option(
+    arguments: Namespace, progress: Progress, path: Path | None = None, *, series: str | None = None
+) -> "Scan":
+    """The command's SCAN, or another that is read as leniently."""
     from ctdenoise.io.scans import read_scan
 
     return read_scan(
-        arguments.scan,
-        series=arguments.series,
+        path or arguments.scan,
+        series=series if path else arguments.series,
         allow_gaps=arguments.allow_gaps,
         assume_hu=arguments.assume_hu,
         progress=progress,
@@ -83,6 +90,10 @@ def add_model(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--source", metavar="NAME", help="the scanner, for a model trained on several")
     add_device(parser)
+
+
+def add_scheduler(parser: ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, whose workers see the same files")
 
 
 def add_device(parser: ArgumentParser) -> None:

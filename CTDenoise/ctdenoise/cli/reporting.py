@@ -16,6 +16,10 @@ class ProgressBars:
     def __call__(self, stage: str, done: int, total: int) -> None:
         from tqdm import tqdm
 
+        if not total:
+            self.__exit__()
+            print(f"{stage}...", file=sys.stderr, flush=True)
+            return
         if stage != self._stage or done < self._bar.n:
             self.__exit__()
             self._stage = stage

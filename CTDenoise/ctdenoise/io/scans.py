@@ -40,6 +40,16 @@ def read_scan(
     return scan
 
 
+def scan_files(path: Path) -> list[Path]:
+    """Every file that reading this path could depend on."""
+    from ctdenoise.io.dicom.files import files_under
+    from ctdenoise.io.volume import data_files
+
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    return [*files_under(path), *(data_files(path) if path.is_file() else ())]
+
+
 def check_writable(scan: Scan, path: Path, *, overwrite: bool) -> None:
     """Raise now what `write_scan` would raise after a long job."""
     ending = volume_ending(path)

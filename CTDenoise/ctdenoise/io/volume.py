@@ -35,10 +35,10 @@ def read_volume(path: Path, *, assume_hu: bool = False) -> Scan:
         raise InputError(
             f"Cannot read {path}: it is truncated, damaged or not what its name says ({reason})."
         ) from error
-    return replace(from_image(image, assume_hu=assume_hu), files=(path.resolve(), *_data_files(path)))
+    return replace(from_image(image, assume_hu=assume_hu), files=(path.resolve(), *data_files(path)))
 
 
-def write_volume(scan: Scan, path: Path) -> None:
+def write_volume(scan: Scan, path: Path, *, compress: bool = False) -> None:
     image = to_image(scan)
     ending = volume_ending(path) or ""
     if scan.provenance and ending in NIFTI_ENDINGS:
@@ -46,7 +46,7 @@ def write_volume(scan: Scan, path: Path) -> None:
     with staged_file(path) as staged, unicode_paths():
         # ITK knows its endings in lower case only.
         lower_case = staged.with_name(staged.name[: -len(ending)] + ending)
-        sitk.WriteImage(image, str(lower_case))
+        sitk.WriteImage(image, str(lower_case), compress, 1 if compress else -1)
         lower_case.rename(staged)
 
 
@@ -58,7 +58,8 @@ def _require_whole_nifti(path: Path, reader: sitk.ImageFileReader) -> None:
             raise EOFError("the file ends before its last voxel")
 
 
-def _data_files(path: Path) -> list[Path]:
+def data_files(path: Path) -> list[Path]:
+    """Those that a detached header names."""
     if volume_ending(path) not in DETACHED_ENDINGS:
         return []
     named = (path.parent / os.fsdecode(name) for name in _DATA_FILE.findall(path.read_bytes()))

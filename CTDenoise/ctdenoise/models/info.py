@@ -20,10 +20,15 @@ class Scaling:
 
     offset: float = 0.0
     scale: float = 1000.0
+    low: float | None = None
+    high: float | None = None
+    """The network sees HU clipped to these, and what was clipped off is added back to its result."""
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.offset) and 0 < self.scale < math.inf):
             raise ValueError(f"an HU offset of {self.offset} with a scale of {self.scale} is not usable")
+        if (self.low, self.high) != (None, None) and not -math.inf < self.low < self.high < math.inf:  # type: ignore[operator]
+            raise ValueError(f"an HU range from {self.low} to {self.high} is not usable")
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class ModelInfo:
     recipe: dict[str, Any] = field(default_factory=dict)
     origin: str = ""
     """How it came to be, in a few words."""
+    tested_on: dict[str, Any] = field(default_factory=dict)
+    """The [lowest, highest] `noise_hu` and `slice_mm`, and the `body_parts`, as far as they are known."""
     default_strength: float = 1.0
     software_version: str = __version__
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 
 
 class Network(nn.Module):
@@ -12,8 +12,16 @@ class Network(nn.Module):
     """Pixels of mirrored context that inference adds on every side."""
     size_multiple = 1
     """Rows and columns must be a multiple of this."""
+    smallest = 1
+    """The fewest rows and columns that it takes."""
+    reach: int | None = None
+    """How far a pixel's result looks, if a large slice may go through in strips."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__()
         self.options = options
         """The constructor's arguments, which the model file stores."""
+
+    def estimates(self, noisy: Tensor) -> list[Tensor]:
+        """The images that training compares with the target."""
+        return [self(noisy)]

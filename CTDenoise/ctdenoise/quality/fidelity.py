@@ -18,11 +18,15 @@ class Fidelity(NamedTuple):
     """In HU."""
 
 
-def fidelity(image: NDArray, reference: NDArray, window: Window) -> Fidelity:
+def fidelity(image: NDArray, reference: NDArray, window: Window, mask: NDArray | None = None) -> Fidelity:
     first, second = window.scale(image), window.scale(reference)
-    error = float(np.square(first - second).mean())
+    errors, similarities = np.square(first - second), ssim_map(first, second)
+    if mask is not None:
+        inner = np.s_[SSIM_WINDOW // 2 : -(SSIM_WINDOW // 2)]
+        errors, similarities = errors[mask], similarities[mask[inner, inner]]
+    error = float(errors.mean())
     psnr = -10 * math.log10(error) if error else math.inf
-    return Fidelity(psnr, float(ssim_map(first, second).mean()), math.sqrt(error) * (window.high - window.low))
+    return Fidelity(psnr, float(similarities.mean()), math.sqrt(error) * (window.high - window.low))
 
 
 def ssim_map(first: NDArray, second: NDArray) -> NDArray[np.float32]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import map_coordinates
 
 _PADDING_BELOW_HU = -1400
 
@@ -20,6 +19,8 @@ class Sampler:
 
     def values(self, points: NDArray) -> NDArray[np.float64]:
         """Interpolated HU at points of shape (..., 3); NaN outside the volume or next to its padding."""
+        from scipy.ndimage import map_coordinates  # Slicer loads this file at start-up, and scipy takes a while.
+
         indices, inside = self._locate(points)
         values = map_coordinates(self.voxels, indices.T, order=1, mode="nearest", output=np.float64)
         for corner in (np.floor(indices), np.ceil(indices)):

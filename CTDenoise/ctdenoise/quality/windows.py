@@ -1,9 +1,12 @@
 """HU windows, for scoring and for pictures."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ctdenoise.errors import InputError
 
 
 class Window(NamedTuple):
@@ -21,3 +24,12 @@ class Window(NamedTuple):
 
 
 WINDOWS = {"lung": Window(-1350, 150), "abdomen": Window(-160, 240)}
+
+
+def parse_window(text: str) -> Window:
+    """A name, or LOW,HIGH in HU."""
+    with suppress(ValueError, TypeError):
+        window = WINDOWS.get(text.casefold()) or Window(*map(float, text.split(",")))
+        if -np.inf < window.low < window.high < np.inf:
+            return window
+    raise InputError(f"The window is {', '.join(WINDOWS)}, or LOW,HIGH in HU such as -800,1000; got '{text}'.")

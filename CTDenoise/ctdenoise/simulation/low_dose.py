@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from ctdenoise.errors import InputError
 from ctdenoise.padding import find_padding
 from ctdenoise.progress import Progress, silent, track
+from ctdenoise.quality.noise import noise_sd, uniform_patches
 from ctdenoise.simulation.calibration import measure_noise_gain, photon_estimates, photons_by_slice
 from ctdenoise.simulation.kernel import Kernel
 from ctdenoise.simulation.scanner import Scanner
@@ -66,6 +68,19 @@ def add_poisson_noise(images: NDArray, *, pixel_mm: float, i0: float, kernel: Ke
         )
 
     return map_in_threads(add_noise, range(len(images)))
+
+
+def photons_for_noise(images: NDArray, noise_hu: float, *, pixel_mm: float, kernel: Kernel) -> float:
+    """The `i0` at which `add_poisson_noise` adds this SD in uniform tissue."""
+    sample, i0 = images[np.unique(np.linspace(0, len(images) - 1, 6).astype(int))], 1e5
+    # Twice, since starved rays bend the inverse-square law.
+    for _ in range(2):
+        noisy = np.array(list(add_poisson_noise(sample, pixel_mm=pixel_mm, i0=i0, kernel=kernel, seed=0)))
+        (added,) = uniform_patches(sample, noisy - sample)
+        if not len(added):
+            raise InputError("The scan has too little uniform tissue to match noise in. Pass --i0.")
+        i0 *= (noise_sd(added) / noise_hu) ** 2
+    return i0
 
 
 def _poisson_ratio(expected: NDArray, rng: np.random.Generator) -> NDArray:

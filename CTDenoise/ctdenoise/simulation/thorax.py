@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from ctdenoise.geometry import Geometry
+from ctdenoise.padding import PADDING_HU
 from ctdenoise.provenance import Provenance
 from ctdenoise.scan import Scan
 from ctdenoise.simulation.kernel import KERNELS
@@ -14,7 +15,6 @@ from ctdenoise.simulation.shapes import soft_ellipse
 from ctdenoise.simulation.texture import noise_texture
 
 LUNG_HU = -850
-PADDING_HU = -2048
 _FIELD_MM = 360
 _BLUR_MM = 0.5
 

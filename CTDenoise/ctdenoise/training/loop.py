@@ -1,106 +1,115 @@
 """The one training loop."""
 
-import json
-from dataclasses import asdict, dataclass
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Protocol
-
-import numpy as np
-import torch
-from numpy.typing import NDArray
+from statistics import fmean
+from typing import Any
 
 from ctdenoise.errors import InputError
-from ctdenoise.models.info import ModelInfo, Scaling
-from ctdenoise.models.model import Model, save_model
-from ctdenoise.networks import build_network
-from ctdenoise.output import staged_file
+from ctdenoise.models.model import save_model
+from ctdenoise.output import write_json
 from ctdenoise.progress import Progress, silent
-from ctdenoise.training.losses import LOSSES, patch_mse
-from ctdenoise.training.optimizers import build_optimizer, learning_rate
+from ctdenoise.threads import map_in_threads
+from ctdenoise.training import files
+from ctdenoise.training.checkpoint import load_checkpoint, save_checkpoint
+from ctdenoise.training.files import Entry
 from ctdenoise.training.recipe import Recipe
+from ctdenoise.training.trainer import Trainer
+from ctdenoise.training.validation import validate
 
-MODEL_FILE = "model.safetensors"
-CHECKPOINT_FORMAT = 1
-_VALIDATION_BATCHES = 24
-
-
-class Pairs(Protocol):
-    def draw(self, count: int, size: int, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
-        """Noisy and clean patches in HU, each (count, 1, size, size)."""
+_CHECKPOINT_SECONDS = 60
+_SHORTEST_INTERVAL = 10
+_VALIDATION_PATCHES = (8, 256)
 
 
-@dataclass(frozen=True)
-class TrainingData:
-    training: Pairs
-    validation: Pairs
-    """From other patients."""
-    sources: list[str]
-    origin: str
+@dataclass
+class _Record:
+    validation_patches: int
+    step: int = 0
+    losses: list[float] = field(default_factory=list)
+    history: list[Entry] = field(default_factory=list)
 
 
 def train(
-    recipe: Recipe, data: TrainingData, folder: Path, *, device: torch.device, progress: Progress = silent
-) -> Path:
-    """Train, or go on from the checkpoint in `folder`, and return the file of the model that validated best."""
-    torch.manual_seed(recipe.seed)
-    network = build_network(recipe.architecture, **recipe.network)
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    scaling = Scaling(recipe.hu_offset, recipe.hu_scale)
-    model = Model(
-        network, ModelInfo(recipe.architecture, network.options, scaling, data.sources, asdict(recipe), data.origin)
-    )
-    optimizer = build_optimizer(network, recipe)
-    history: list[dict[str, float]] = []
-    checkpoint = folder / "checkpoint.pt"
-    if checkpoint.exists():
-        state = torch.load(checkpoint, map_location=device, weights_only=True)
-        if state["recipe"] != asdict(recipe):
-            raise InputError(f"{folder} holds a training with another recipe. Choose another output.")
-        network.load_state_dict(state["network"])
-        optimizer.load_state_dict(state["optimizer"])
-        history = state["history"]
-
-    for step in range(int(history[-1]["step"]) if history else 0, recipe.steps):
-        progress("Training", step, recipe.steps)
-        # Seeding by the step makes a resumed run see the very batches that it would have.
-        noisy, clean = _batch(model, data.training, recipe, np.random.default_rng([recipe.seed, step]), device)
-        loss = LOSSES[recipe.loss](network(noisy), clean, noisy)
-        if not torch.isfinite(loss):
-            raise FloatingPointError(f"The loss became {loss.item()} at step {step + 1}. Lower the learning rate.")
-        optimizer.zero_grad()
-        loss.backward()
-        if recipe.gradient_clip:
-            torch.nn.utils.clip_grad_norm_(network.parameters(), recipe.gradient_clip)
-        optimizer.param_groups[0]["lr"] = learning_rate(recipe, step)
-        optimizer.step()
-        if (step + 1) % recipe.checkpoint_every == 0 or step + 1 == recipe.steps:
-            history.append({"step": step + 1, **_validate(model, data.validation, recipe, device)})
-            if history[-1]["gain_db"] == max(each["gain_db"] for each in history):
-                save_model(model, folder / MODEL_FILE)
-            state = {"network": network.state_dict(), "optimizer": optimizer.state_dict(), "history": history}
-            with staged_file(checkpoint) as staged:
-                torch.save({"format_version": CHECKPOINT_FORMAT, "recipe": asdict(recipe), **state}, staged)
-            (folder / "history.json").write_text(json.dumps(history, indent=1))
-    progress("Training", recipe.steps, recipe.steps)
-    return folder / MODEL_FILE
+    trainer: Trainer,
+    folder: Path,
+    *,
+    on_validation: Callable[[list[Entry]], object] = len,
+    progress: Progress = silent,
+) -> list[Entry]:
+    """Train, or go on from the checkpoint in `folder`. The model that validated best is saved there."""
+    recipe, leads = trainer.recipe, trainer.place.rank == 0
+    record, stops, saved = _restore(trainer, folder), _validation_steps(recipe), time.monotonic()
+    steps = range(record.step, recipe.steps)
+    # A GPU would wait for its data. A processor has nothing to spare for a second thread.
+    on_gpu = trainer.place.device.type != "cpu"
+    for step, batches in zip(steps, (map_in_threads if on_gpu else map)(trainer.batches, steps), strict=True):
+        if leads:
+            progress("Training", step, recipe.steps)
+        record.losses.append(trainer.step(step, batches))
+        record.step = step + 1
+        if leads and record.step in stops:
+            _validate(trainer, record, folder)
+            on_validation(record.history)
+        if leads and (record.step in stops or time.monotonic() - saved > _CHECKPOINT_SECONDS):
+            save_checkpoint({**_identity(trainer), "trainer": trainer.state_dict(), "record": asdict(record)}, folder)
+            saved = time.monotonic()
+    if leads:
+        progress("Training", recipe.steps, recipe.steps)
+    return record.history
 
 
-def _batch(
-    model: Model, pairs: Pairs, recipe: Recipe, rng: np.random.Generator, device: torch.device
-) -> list[torch.Tensor]:
-    return [model.to_network(torch.from_numpy(each).to(device)) for each in pairs.draw(recipe.batch, recipe.patch, rng)]
+def seconds_a_step(trainer: Trainer) -> float:
+    """Times real steps, after one to warm up unless that alone is slow. It changes the weights."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 3:
+        started = time.perf_counter()
+        trainer.step(0, trainer.batches(len(times)))
+        times.append(time.perf_counter() - started)
+    return min(times)
 
 
-@torch.no_grad()
-def _validate(model: Model, pairs: Pairs, recipe: Recipe, device: torch.device) -> dict[str, float]:
-    """The mean PSNR gain over the input and the mean error in HU, on the same patches every time."""
-    rng = np.random.default_rng(0)
-    gains, errors = [], []
-    model.network.eval()
-    for _ in range(_VALIDATION_BATCHES):
-        noisy, clean = _batch(model, pairs, recipe, rng, device)
-        result = model.network(noisy)
-        gains.append(10 * torch.log10(patch_mse(noisy, clean) / patch_mse(result, clean)).mean().item())
-        errors.append((result - clean).mean().item() * model.info.scaling.scale)
-    model.network.train()
-    return {"gain_db": float(np.mean(gains)), "bias_hu": float(np.mean(errors))}
+def _validation_steps(recipe: Recipe) -> set[int]:
+    """Closer together at first, so that a long run soon shows a curve."""
+    interval = max(recipe.steps // recipe.validations, _SHORTEST_INTERVAL)
+    early = (interval >> halvings for halvings in range(1, 12) if interval >> halvings >= 5 * _SHORTEST_INTERVAL)
+    return {*early, *range(interval, recipe.steps, interval), recipe.steps}
+
+
+def _validate(trainer: Trainer, record: _Record, folder: Path) -> None:
+    entry = {
+        "step": record.step,
+        "loss": fmean(record.losses),
+        "validation": validate(trainer, record.validation_patches),
+    }
+    record.history.append(entry)
+    record.losses.clear()
+    if files.best_entry(record.history) is entry:
+        save_model(trainer.model, folder / files.MODEL)
+    write_json(record.history, folder / files.HISTORY)
+
+
+def _identity(trainer: Trainer) -> dict[str, Any]:
+    return {"recipe": trainer.model.info.recipe, "data": trainer.data.key}
+
+
+def _restore(trainer: Trainer, folder: Path) -> _Record:
+    recipe, state = trainer.recipe, load_checkpoint(folder)
+    if state is None:
+        fewest, most = _VALIDATION_PATCHES
+        # About a tenth of the time goes to validation at most.
+        affordable = max(recipe.steps // recipe.validations, _SHORTEST_INTERVAL) * recipe.batch // 4
+        return _Record(max(min(affordable, most, recipe.steps * recipe.batch // 4), fewest))
+    if state["data"] != trainer.data.key:
+        raise InputError(f"The training in {folder} used other data. To go on from its model, use --from.")
+    before, now = state["recipe"], trainer.model.info.recipe
+    for key in sorted(now.keys() & before.keys() - {"steps"}):
+        if before[key] != now[key]:
+            raise InputError(
+                f"The training in {folder} has {key} = {before[key]!r}, and cannot resume with {now[key]!r}."
+            )
+    now.update({key: before[key] for key in before.keys() - now.keys()})
+    trainer.load_state_dict(state["trainer"])
+    return _Record(**state["record"])

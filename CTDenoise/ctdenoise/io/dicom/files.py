@@ -14,6 +14,7 @@ from ctdenoise.io.dicom.frames import Frame, frames_of
 from ctdenoise.output import STAGING_SUFFIX
 
 _PREAMBLE_LENGTH = 132
+_SERIES_KEYWORDS = ("SeriesNumber", "SeriesInstanceUID", "PatientID")
 _FIRST_GROUPS = (b"\x02\x00", b"\x08\x00")
 
 
@@ -40,7 +41,7 @@ def find_frames(files: list[Path]) -> list[Frame]:
     stubs = {}
     for path in files:
         start = _first_bytes(path)
-        if start[128:] == b"DICM" or (len(start) == _PREAMBLE_LENGTH and _starts_with_element(start)):
+        if _is_dicom(start):
             frames += _image_frames(path)
         elif len(start) < _PREAMBLE_LENGTH and not path.name.startswith("."):
             stubs[path] = start
@@ -51,6 +52,26 @@ def find_frames(files: list[Path]) -> list[Frame]:
                 f"{path} is truncated to {len(start)} bytes. Copy it again, or remove it if it is no slice."
             )
     return frames
+
+
+def series_of(path: Path, *, keywords: tuple[str, ...] = _SERIES_KEYWORDS) -> tuple[str, ...] | None:
+    """What tells this file's series from others, its number first. None if it is no DICOM image, or damaged."""
+    try:
+        if not _is_dicom(_first_bytes(path)):
+            return None
+        header = pydicom.dcmread(path, force=True, stop_before_pixels=True, specific_tags=[*keywords, "Rows"])
+        values = (header.get(keyword) or "" for keyword in keywords)
+        key = tuple(
+            str(int(value or 0) if keyword == "SeriesNumber" else value)
+            for keyword, value in zip(keywords, values, strict=True)
+        )
+    except Exception:  # pydicom raises all kinds on a broken file.
+        return None
+    return key if "Rows" in header else None
+
+
+def _is_dicom(start: bytes) -> bool:
+    return start[128:] == b"DICM" or (len(start) == _PREAMBLE_LENGTH and _starts_with_element(start))
 
 
 def _first_bytes(path: Path) -> bytes:

@@ -31,6 +31,9 @@ class Stack:
         number = first.integer("SeriesNumber")
         return [f"{name}{suffix}" for name in (number, first.text("SeriesInstanceUID")) if name is not None]
 
+    def is_called(self, series: str) -> bool:
+        return any(series.strip() in (name, name.partition(":")[0]) for name in self.names)
+
     def describe(self) -> str:
         first = self.frames[0]
         details = [
@@ -67,7 +70,7 @@ def choose_stack(path: Path, series: str | int | None = None) -> Stack:
     chosen = stacks
     if series is not None:
         wanted = str(series).strip()
-        chosen = [each for each in stacks if any(wanted in (name, name.partition(":")[0]) for name in each.names)]
+        chosen = [each for each in stacks if each.is_called(wanted)]
         others = [each for each in others if wanted in map(each[0].text, ("SeriesNumber", "SeriesInstanceUID"))]
     if len(chosen) == 1:
         return chosen[0]

@@ -1,0 +1,1 @@
+"""Cohort files, and training sets on disk."""

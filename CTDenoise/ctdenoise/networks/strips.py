@@ -1,0 +1,23 @@
+"""Running layers on a large slice in bounded memory, with the very result of one pass."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+WHOLE_SLICE_PIXELS = 300_000
+_FEW_LAYERS_PIXELS = 32_768
+
+
+def in_strips(layers: Callable[..., Tensor], *images: Tensor, reach: int, pixels: int = _FEW_LAYERS_PIXELS) -> Tensor:
+    """`layers` must keep the size, and look no further than `reach` pixels."""
+    height, width = images[0].shape[-2:]
+    rows = max(pixels // width, 4 * reach, 1)
+    if torch.is_grad_enabled() or height <= rows + 2 * reach:
+        return layers(*images)
+    strips = []
+    for top in range(0, height, rows):
+        start = max(top - reach, 0)
+        result = layers(*(image[..., start : top + rows + reach, :] for image in images))
+        strips.append(result[..., top - start : top - start + rows, :])
+    return torch.cat(strips, dim=2)

@@ -1,0 +1,1 @@
+"""Elastix stages, and the maps that show how well they fitted."""

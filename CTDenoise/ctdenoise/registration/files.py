@@ -1,0 +1,12 @@
+"""The names in a registration's folder, for the engine and for Slicer."""
+
+REGISTERED = "registered.nrrd"
+TRANSFORM = "transform.h5"
+VALID = "valid.nrrd"
+JACOBIAN = "jacobian.nrrd"
+SSIM = "ssim.nrrd"
+HU_DIFFERENCE = "hu-difference.nrrd"
+TISSUE = "tissue.nrrd"
+ACCEPTED = "accepted.nrrd"
+SHEET = "sheet.png"
+REPORT = "registration.json"

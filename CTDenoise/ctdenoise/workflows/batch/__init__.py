@@ -1,0 +1,1 @@
+"""Denoising every scan under a folder."""

@@ -1,0 +1,1 @@
+"""The physics checks of a model on one scan."""
