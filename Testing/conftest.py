@@ -4,9 +4,11 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+import ctdenoise
 from ctdenoise.cli.main import main
 from ctdenoise.simulation.thorax import generate_thorax, low_dose_thorax
 from Testing.benchmarks.common import DATA
+from Testing.support.cohorts import write_aligned_cohort
 from Testing.support.dicom import write_series
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
@@ -55,3 +57,23 @@ def cli(capsys):
         return SimpleNamespace(code=code, result=json.loads(out) if out else None, err=err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    """Two patients from each of two vendors. It must not be changed."""
+    folder = tmp_path_factory.mktemp("cohort")
+    ctdenoise.pairs(write_aligned_cohort(folder), folder / "dataset")
+    return folder / "dataset"
+
+
+@pytest.fixture(scope="session")
+def vgg():
+    """The real VGG-16, which is fetched once and then cached."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        hf_hub_download("timm/vgg16.tv_in1k", "model.safetensors")
+    except Exception as error:
+        pytest.skip(f"Hugging Face cannot be reached: {error}")
+    return "timm/vgg16.tv_in1k"

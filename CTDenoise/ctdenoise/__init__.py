@@ -7,7 +7,7 @@ from ctdenoise.errors import InputError
 from ctdenoise.version import __version__
 
 if TYPE_CHECKING:
-    from ctdenoise.api import contrast, denoise, read, simulate, write
+    from ctdenoise.api import contrast, denoise, evaluate, pairs, read, register, simulate, train, write
     from ctdenoise.geometry import Geometry
     from ctdenoise.io.itk import to_image
     from ctdenoise.models.model import load_model
@@ -20,10 +20,14 @@ __all__ = [
     "__version__",
     "contrast",
     "denoise",
+    "evaluate",
     "load_model",
+    "pairs",
     "read",
+    "register",
     "simulate",
     "to_image",
+    "train",
     "write",
 ]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ctdenoise.errors import InputError
 from ctdenoise.hounsfield import require_hounsfield
@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
     from ctdenoise.models.model import Model
     from ctdenoise.quality.contrast import Contrast
+    from ctdenoise.registration.result import Registration
+    from ctdenoise.workflows.pairs.case import CaseResult
 
+FilePath: TypeAlias = str | PathLike[str]
 ScanLike: TypeAlias = "Scan | Image | str | PathLike[str]"
 
 read = read_scan
@@ -85,6 +88,86 @@ def contrast(
     from ctdenoise.workflows.contrast import nodule_contrast
 
     return nodule_contrast([_as_scan(scan, assume_hu=assume_hu)], center=center, radius=radius, lines=lines)[0]
+
+
+def register(
+    normal: ScanLike,
+    low: ScanLike,
+    *,
+    preset: str = "default",
+    parameter_files: Sequence[FilePath] = (),
+    landmarks: Sequence[FilePath] = (),
+    assume_hu: bool = False,
+    progress: Progress = silent,
+) -> "Registration":
+    """Register a low-dose scan to a normal-dose one. The result has `registered`, `transform`, `report` and `write`."""
+    from ctdenoise.workflows.register import register_scans
+
+    return register_scans(
+        *(_as_scan(each, assume_hu=assume_hu) for each in (normal, low)),
+        preset=preset,
+        parameter_files=list(map(Path, parameter_files)),
+        landmarks=list(map(Path, landmarks)),
+        progress=progress,
+    )
+
+
+def evaluate(
+    scan: ScanLike,
+    reference: "ScanLike | None" = None,
+    *,
+    window: str | Sequence[float] = "lung",
+    assume_hu: bool = False,
+) -> dict[str, Any]:
+    """PSNR, SSIM, RMSE and S3, with their SDs and each slice's, in a named window or one from low to high HU."""
+    from ctdenoise.quality.windows import parse_window
+    from ctdenoise.workflows.evaluate import evaluate_scan
+
+    return evaluate_scan(
+        _as_scan(scan, assume_hu=assume_hu),
+        None if reference is None else _as_scan(reference, assume_hu=assume_hu),
+        window=parse_window(window if isinstance(window, str) else ",".join(map(str, window))),
+    )
+
+
+def pairs(
+    cohort: FilePath,
+    output: FilePath,
+    *,
+    patch: int = 45,
+    ssim: float = 0.4,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **settings: Any,
+) -> "list[CaseResult]":
+    """Build a dataset, and return how each case fared. Settings: noise, i0, dose, preset, warp, seed."""
+    from ctdenoise.datasets.cohort import read_cohort
+    from ctdenoise.datasets.settings import PairSettings
+    from ctdenoise.quality.patches import Selection
+    from ctdenoise.workflows.pairs.cohort import build_dataset
+
+    chosen = PairSettings(Selection(patch, ssim), **settings)
+    return build_dataset(read_cohort(Path(cohort)), Path(output), chosen, overwrite=overwrite, progress=progress)
+
+
+def train(
+    datasets: FilePath | Sequence[FilePath],
+    output: FilePath,
+    *,
+    start: FilePath | None = None,
+    vgg: str | None = None,
+    device: str = "auto",
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    **recipe: Any,
+) -> dict[str, Any]:
+    """Train, and return what `ctdenoise train --json` prints. `recipe` takes any key, such as architecture or steps."""
+    from ctdenoise.workflows.train import TrainingRequest, train_model
+
+    folders = [Path(datasets)] if isinstance(datasets, str | PathLike) else list(map(Path, datasets))
+    request = TrainingRequest(folders, recipe, None if start is None else str(start), vgg, device)
+    return train_model(request, Path(output), resume=resume, overwrite=overwrite, progress=progress)
 
 
 def _as_scan(scan: ScanLike, *, assume_hu: bool) -> Scan:

@@ -7,7 +7,7 @@ import numpy as np
 import ctdenoise
 from ctdenoise.padding import find_padding
 from ctdenoise.quality.fidelity import fidelity
-from ctdenoise.quality.noise import noise_sd, radial_frequency, radial_noise_power, uniform_regions
+from ctdenoise.quality.noise import mean_frequency, noise_sd, radial_frequency, uniform_regions
 from ctdenoise.quality.windows import WINDOWS
 from Testing.benchmarks.common import DATA, print_table, spread_slices
 
@@ -19,11 +19,6 @@ VALIDATION = [
     "train/siemens/Lung_Dx-A0002-soft",
     "train/siemens/Lung_Dx-A0002-sharp",
 ]
-
-
-def mean_frequency(patches):
-    frequency, power = radial_noise_power(patches)
-    return float(frequency @ power / power.sum())
 
 
 def untouched_row(name, model):

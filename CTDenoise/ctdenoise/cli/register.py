@@ -77,7 +77,7 @@ def run(arguments: Namespace, progress: Progress) -> Outcome:
         landmarks=arguments.landmarks,
         progress=progress,
     )
-    result.write(folder)
+    result.write(folder, overwrite=arguments.overwrite)
     report = result.report
     lines = [
         f"Registered{' a simulated scan' * report['simulated']}: {report['accepted_fraction']:.0%} of tissue patches "

@@ -24,6 +24,7 @@ _NOISE_VARIES_BY = 6
 _FLATTEST = 0.15
 _LEAST_VARIANCE = 0.25
 _SLICES_FOR_SHIFTS = 12
+_CHANCE_RATIO = 1.15
 
 
 class Agreement(NamedTuple):
@@ -66,7 +67,7 @@ def measure_agreement(
 
 
 def is_aligned(normal: NDArray, low: NDArray, *, pixel_mm: float) -> bool:
-    """Whether nearly every detailed patch fits better as it lies than one pixel or slice away."""
+    """Whether nearly every detailed patch fits as well where it lies as one pixel or slice away."""
     if normal.shape != low.shape or min(normal.shape[1:]) < Selection.patch:
         return False
     means, best = _PatchMeans(normal.shape[1:], Selection.patch), []
@@ -77,7 +78,9 @@ def is_aligned(normal: NDArray, low: NDArray, *, pixel_mm: float) -> bool:
         moved = [np.roll(second, step, axis) for step in (-1, 1) for axis in (0, 1)]
         moved += [_detail(low[near].clip(AIR_HU, None)) for near in (index - 1, index + 1) if 0 <= near < len(low)]
         errors = [means(np.square(first - each)) for each in (second, *moved)]
-        best += ((np.argmin(errors, axis=0) == 0) & (ssim > Selection.ssim))[structured].tolist()
+        # Along a straight edge, or where neighbouring slices are alike, chance decides which fits best.
+        fits = errors[0] < _CHANCE_RATIO * np.min(errors[1:], axis=0)
+        best += (fits & (ssim > Selection.ssim))[structured].tolist()
     return bool(best) and bool(np.mean(best) > 0.9)
 
 

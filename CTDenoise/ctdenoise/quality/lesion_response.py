@@ -52,7 +52,7 @@ def lesion_response(
     before, absent, present = (np.array([each[at] for at in windows], float) for each in (images, denoised, changed))
     truth, seen = lesion.image(pixel_mm) / lesion.contrast_hu, (present - absent) / lesion.contrast_hu
     core, template = truth >= 0.5 * truth.max(), truth - truth.mean()
-    areas = np.count_nonzero(seen >= 0.5 * truth.max(), axis=(1, 2)) / np.count_nonzero(core)
+    areas = _above_half(seen / truth.max()).sum(axis=(1, 2)) / _above_half(truth / truth.max()).sum()
     return Response(
         len(windows),
         float(seen[:, core].mean() / truth[core].mean()),
@@ -74,6 +74,11 @@ def find_blobs(images: NDArray, pixel_mm: float) -> NDArray[np.bool_]:
     threshold = response(np.pad(FAINTEST_NODULE.image(pixel_mm), round(8 * sigma))[None]).max()
     strength, side = response(images), 2 * round(2 * sigma) + 1
     return np.asarray((strength >= threshold) & (strength == ndimage.maximum_filter(strength, (1, side, side))))
+
+
+def _above_half(shares: NDArray) -> NDArray:
+    """A soft threshold, since a small lesion's area would otherwise jump by whole pixels."""
+    return np.clip(5 * shares - 2, 0, 1)
 
 
 def _separation(absent: NDArray, present: NDArray, template: NDArray) -> float:

@@ -1,6 +1,7 @@
 """A registered pair with the measures of its fit, and its folder."""
 
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from ctdenoise.deformation import Deformation
 from ctdenoise.io.volume import write_volume
-from ctdenoise.output import staged_folder, write_json
+from ctdenoise.output import check_output, staged_folder, write_json
 from ctdenoise.progress import Progress, silent
 from ctdenoise.provenance import Provenance
 from ctdenoise.quality.agreement import measure_agreement
@@ -39,7 +40,9 @@ class Registration:
     selection: Selection
     report: dict[str, Any]
 
-    def write(self, folder: Path, **more_to_report: Any) -> None:
+    def write(self, folder: str | PathLike[str], *, overwrite: bool = False, **more_to_report: Any) -> None:
+        folder = Path(folder)
+        check_output(folder, folder=True, overwrite=overwrite, inputs=(*self.normal.files, *self.low.files))
         grid = patch_geometry(self.normal.plane_geometry(), self.selection.patch)
         with staged_folder(folder) as staging:
             write_volume(self.registered, staging / files.REGISTERED)

@@ -13,6 +13,7 @@ from ctdenoise.scan import Scan
 _STEP_MM = 7
 _FEWEST_STEPS, _MOST_STEPS = 6, 200
 _LEAST_OVERLAP = 0.5
+_OVERLAP_BONUS = 0.1
 
 
 def find_shift(fixed: Scan, moving: Scan) -> NDArray[np.float64]:
@@ -27,6 +28,9 @@ def find_shift(fixed: Scan, moving: Scan) -> NDArray[np.float64]:
             *(sitk.GetImageFromArray(each.astype(np.float32)) for each in images), 0, _LEAST_OVERLAP
         )
     )
+    # Along a body, slices look alike, and a small overlap can correlate better by chance.
+    shares = [np.convolve(np.ones(a), np.ones(b)) / min(a, b) for a, b in zip(first.shape, second.shape, strict=True)]
+    correlation += _OVERLAP_BONUS * np.einsum("i,j,k", *shares)
     offset = np.subtract(np.unravel_index(correlation.argmax(), correlation.shape), np.subtract(second.shape, 1))
     return np.asarray(boxes[1][0] - boxes[0][0] - offset[::-1] * step)
 

@@ -105,4 +105,5 @@ def study_settings(study: str, changes: dict[str, Any]) -> StudySettings:
     layers = (_PAPERS[study], _BUDGETS[budget], changes)
     training = {key: value for layer in layers for key, value in layer.get("training", {}).items()}
     merged: dict[str, Any] = {key: value for layer in layers for key, value in layer.items()}
-    return StudySettings(study, **merged | {"training": training})
+    merged["training"] = training
+    return StudySettings(study, **merged)

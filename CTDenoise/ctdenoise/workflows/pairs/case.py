@@ -56,9 +56,7 @@ def register_case(case: Case, progress: Progress, *, dataset: Path, settings: Pa
     return CaseResult(case.case, HELD_BACK if held else REGISTERED, report["problems"] + report["notes"])
 
 
-def build_case(
-    case: Case, progress: Progress, *, dataset: Path, registrations: Path, settings: PairSettings
-) -> CaseResult:
+def build_case(case: Case, progress: Progress, *, dataset: Path, settings: PairSettings) -> CaseResult:
     folder, reduction = layout.case_folder(dataset, case.case), dose_reduction(case)
     files = [file for path in (case.normal, case.low, case.exclude, case.nodules) if path for file in scan_files(path)]
     key = fingerprint(
@@ -72,7 +70,7 @@ def build_case(
     elif not case.low or settings.noise == "synthetic":
         pair = volumes.simulated_pair(scans, reduction)
     else:
-        transform, report = volumes.registration_of(scans, registrations)
+        transform, report = volumes.registration_of(scans, dataset)
         if report["problems"] and case.review != ACCEPT:
             return CaseResult(case.case, HELD_BACK, report["problems"])
         pair, notes = volumes.registered_pair(scans, transform), report["problems"] + report["notes"]

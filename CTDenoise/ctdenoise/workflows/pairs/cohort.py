@@ -25,15 +25,14 @@ def build_dataset(
     folder: Path,
     settings: PairSettings,
     *,
-    registrations: Path | None = None,
     overwrite: bool = False,
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> list[CaseResult]:
-    """Cases already built from the same files and settings are kept. `registrations` is another dataset's folder."""
+    """Cases already built from the same files and settings are kept."""
     described = describe(settings)
     _claim(folder, cases, described, overwrite=overwrite)
-    work = partial(build_case, dataset=folder, registrations=registrations or folder, settings=settings)
+    work = partial(build_case, dataset=folder, settings=settings)
     results = {case.case: CaseResult(case.case, REJECTED) for case in cases if case.review == REJECT}
 
     def in_order() -> list[CaseResult]:

@@ -90,7 +90,7 @@ def registration_of(scans: CaseScans, dataset: Path) -> tuple[sitk.Transform, di
             progress=scans.progress,
         )
     result = assess(scans.normal, scans.low, transform, selection=settings.selection, progress=scans.progress)
-    result.write(folder, key=key)
+    result.write(folder, overwrite=True, key=key)
     return transform, result.report
 
 
@@ -142,7 +142,7 @@ def _excluded(scans: CaseScans) -> NDArray[np.bool_]:
     boxes = [markup.box for markup in read_markups(path) if markup.box] if path else []
     if path and not boxes:
         raise InputError(f"{path} holds no ROI. Mark what to exclude with Slicer's ROI markup.")
-    rows, columns = np.ogrid[: excluded.shape[1], : excluded.shape[2]]
+    rows, columns = np.ogrid[: normal.voxels.shape[1], : normal.voxels.shape[2]]
     for box in boxes:
         to_box = (np.linalg.inv(box.affine) @ normal.geometry.affine)[:3]
         for index in range(len(excluded)):
