@@ -8,7 +8,7 @@ set(_raw "https://raw.githubusercontent.com/${CTDenoise_REPOSITORY}/main")
 
 set(EXTENSION_HOMEPAGE "https://github.com/${CTDenoise_REPOSITORY}")
 set(EXTENSION_CONTRIBUTORS "The CTDenoise developers")
-set(EXTENSION_DESCRIPTION "Removes noise from low-dose CT, measures nodule contrast and exports DICOM.")
+set(EXTENSION_DESCRIPTION "Removes noise from low-dose CT, measures nodule contrast, exports DICOM, and trains on real noise.")
 set(EXTENSION_ICONURL "${_raw}/Resources/CTDenoise.png")
 set(EXTENSION_SCREENSHOTURLS "${_raw}/Resources/Screenshots/reading.png")
 set(EXTENSION_DEPENDS "PyTorch")
@@ -17,6 +17,7 @@ find_package(Slicer REQUIRED)
 include(${Slicer_USE_FILE})
 
 add_subdirectory(CTDenoise)
+add_subdirectory(CTDenoiseTraining)
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
 include(${Slicer_EXTENSION_CPACK})

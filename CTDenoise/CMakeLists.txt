@@ -32,6 +32,7 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/blocks.py
   ctdenoise/cli/__init__.py
   ctdenoise/cli/batch.py
+  ctdenoise/cli/compare.py
   ctdenoise/cli/contrast.py
   ctdenoise/cli/demo.py
   ctdenoise/cli/denoise.py
@@ -123,7 +124,9 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/quality/noise.py
   ctdenoise/quality/patches.py
   ctdenoise/quality/pictures.py
+  ctdenoise/quality/regions.py
   ctdenoise/quality/sampling.py
+  ctdenoise/quality/score_table.py
   ctdenoise/quality/sharpness.py
   ctdenoise/quality/tissues.py
   ctdenoise/quality/transfer.py
@@ -188,6 +191,7 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/workflows/batch/__init__.py
   ctdenoise/workflows/batch/finding.py
   ctdenoise/workflows/batch/running.py
+  ctdenoise/workflows/compare.py
   ctdenoise/workflows/contrast.py
   ctdenoise/workflows/demo.py
   ctdenoise/workflows/denoise.py
@@ -225,7 +229,8 @@ set(MODULE_PYTHON_RESOURCES
   ctdenoise/requirements-train.txt
   ctdenoise/requirements.txt
   ctdenoise/training/recipes/cnn-vgg.toml
-  ctdenoise/training/recipes/default.toml
+  ctdenoise/training/recipes/default-1.toml
+  ctdenoise/training/recipes/default-2.toml
   ctdenoise/training/recipes/dncnn.toml
   ctdenoise/training/recipes/ld-cnn.toml
   ctdenoise/training/recipes/map-nn.toml

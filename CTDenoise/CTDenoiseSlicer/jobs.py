@@ -16,6 +16,7 @@ from CTDenoiseSlicer import child
 
 _SILENCE_SECONDS = 60
 _LOG_TAIL_BYTES = 8000
+_REPORTING = ("--json", "--progress=json")
 _ERROR_PREFIX = "ctdenoise: error: "
 
 
@@ -56,7 +57,7 @@ class Job:
         for name in (child.EXIT_CODE, child.STOP):
             (folder / name).unlink(missing_ok=True)
         (folder / child.PROCESS_ID).write_text("")
-        (folder / child.ARGUMENTS).write_text(json.dumps([*map(str, arguments), "--json", "--progress=json"]))
+        (folder / child.ARGUMENTS).write_text(json.dumps([*map(str, arguments), *_REPORTING]))
         with (folder / child.RESULT).open("wb") as result, (folder / child.LOG).open("wb") as log:
             process = start_python(
                 [child.__file__, folder, "detached" if detached else "attached"],
@@ -66,6 +67,10 @@ class Job:
                 stderr=log,
             )
         return cls(folder, process)
+
+    def arguments(self) -> list[str]:
+        """Those that it was started with."""
+        return list(json.loads((self.folder / child.ARGUMENTS).read_bytes()))[: -len(_REPORTING)]
 
     def is_running(self) -> bool:
         if self._process is None:

@@ -28,6 +28,10 @@ class PanelWidget(ScriptedLoadableModuleWidget):
         if self.panel:
             self.panel.refresh()
 
+    def exit(self) -> None:
+        if self.panel:
+            self.panel.leave()
+
     def cleanup(self) -> None:
         if self.panel:
             self.panel.close()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ctdenoise.errors import InputError
 from ctdenoise.models.catalog import DEFAULT_MODEL, find_model
 from ctdenoise.models.info import read_info
+from ctdenoise.models.suitability import choose_source
 from ctdenoise.provenance import denoised_by
 from ctdenoise.quality.windows import WINDOWS
 from ctdenoise.slicewise import check_strength
@@ -80,7 +81,10 @@ def denoise(
 ) -> Steps[tuple[DenoisedVolume, dict]]:
     """Add a denoised copy to the scene. Also returns what the engine reported."""
     before, matrix = voxels_of(original), volumes.ijk_to_ras(original)
-    strength = check_strength(read_info(find_model(model)).default_strength if strength is None else strength)
+    info = read_info(find_model(model))
+    strength = check_strength(info.default_strength if strength is None else strength)
+    if info.is_multi_source:
+        source = choose_source(info, source, volumes.vendor_of(original))  # The engine gets no DICOM header.
     options = [
         f"--model={model}",
         f"--device={device}",

@@ -8,6 +8,7 @@ import slicer
 from ctdenoise.quality.windows import WINDOWS
 from ctdenoise.scan import Scan
 from CTDenoiseSlicer import volumes
+from CTDenoiseSlicer.tasks import finish
 from CTDenoiseSlicer.volumes import Node
 
 RESOURCES = Path(__file__).parents[1] / "Resources"
@@ -34,8 +35,4 @@ def load_low_dose_chest(*, slices: int = 25) -> Node:
 
 
 def add_scan(scan: Scan, name: str) -> Node:
-    node = volumes.new_volume(scan.voxels.shape, scan.voxels.dtype, volumes.FLIP_RAS_LPS @ scan.geometry.affine)
-    volumes.voxels_of(node)[...] = scan.voxels
-    if scan.provenance:
-        node.SetAttribute(volumes.PROVENANCE_ATTRIBUTE, scan.provenance.record())
-    return volumes.add_to_scene(node, name, window=WINDOWS["lung"])
+    return volumes.add_to_scene(finish(volumes.volume_from(scan)), name, window=WINDOWS["lung"])

@@ -19,8 +19,12 @@ def find_node(kind: str, role: str) -> Node:
 
 def add_node(kind: str, role: str, name: str) -> Node:
     node = slicer.mrmlScene.AddNewNodeByClass(kind, slicer.mrmlScene.GenerateUniqueName(name))
-    node.SetAttribute(_ROLE, role)
+    set_role(node, role)
     return node
+
+
+def set_role(node: Node, role: str) -> None:
+    node.SetAttribute(_ROLE, role)
 
 
 def ensure_node(kind: str, role: str, name: str) -> Node:
@@ -29,7 +33,8 @@ def ensure_node(kind: str, role: str, name: str) -> Node:
 
 def remove_nodes(nodes: list[Node]) -> None:
     for node in filter(None, nodes):
-        slicer.mrmlScene.RemoveNode(node)
+        if node.GetScene():  # A display node may have gone with its volume.
+            slicer.mrmlScene.RemoveNode(node)
 
 
 def placed_points(markup: Node) -> NDArray[np.float64]:

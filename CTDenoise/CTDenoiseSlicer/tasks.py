@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -59,9 +59,10 @@ def run_engine(arguments: Sequence[object], scratch: Path) -> Steps[dict[str, An
             time.sleep(POLL_SECONDS)
 
 
-def follow(job: Job) -> Steps[dict[str, Any]]:
+def follow(job: Job, meanwhile: Callable[[], object] = tuple) -> Steps[dict[str, Any]]:
     try:
         while job.is_running():
+            meanwhile()
             yield Status(*(job.progress() or ("Starting", 0, 0)), waiting=True)
     except Cancelled:
         job.stop()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import slicer
@@ -32,23 +33,32 @@ def register_layout() -> None:
         layout.AddLayoutDescription(_MEASURING_LAYOUT_ID, _MEASURING_LAYOUT)
 
 
-def show_side_by_side(left: Node, right: Node, *, overlay: Node = None, opacity: float = 0.0) -> None:
-    """Two linked views of the place that the left one shows. The overlay lies on the left one."""
+class Layers(NamedTuple):
+    background: Node
+    foreground: Node = None
+    opacity: float = 0.0
+    added: bool = False
+    """The two layers' colours add up, instead of blending."""
+
+
+def show_side_by_side(left: Layers, right: Layers) -> None:
+    """Two linked views of the place that the left one shows."""
     layout = _layout_node()
     if layout and layout.GetViewArrangement() != _MEASURING_LAYOUT_ID:
         _arrange(slicer.vtkMRMLLayoutNode.SlicerLayoutSideBySideView)
     first, second = _logic(LEFT), _logic(RIGHT)
     if not (first and second):
         return
-    for logic, background, foreground in ((first, left, overlay), (second, right, None)):
+    for logic, (background, foreground, opacity, added) in ((first, left), (second, right)):
         composite = logic.GetSliceCompositeNode()
         composite.SetBackgroundVolumeID(background.GetID())
         composite.SetForegroundVolumeID(foreground.GetID() if foreground else None)
         composite.SetForegroundOpacity(opacity)
+        composite.SetCompositing(composite.Add if added else composite.Alpha)
         composite.SetLinkedControl(True)
         composite.SetHotLinkedControl(True)
-    indices = world_to_indices(left)(view_center()[None])[0]
-    if (indices < -0.5).any() or (indices > np.array(voxels_of(left).shape[::-1]) - 0.5).any():
+    indices = world_to_indices(left.background)(view_center()[None])[0]
+    if (indices < -0.5).any() or (indices > np.array(voxels_of(left.background).shape[::-1]) - 0.5).any():
         first.FitSliceToAll()
     leader, follower = first.GetSliceNode(), second.GetSliceNode()
     follower.GetSliceToRAS().DeepCopy(leader.GetSliceToRAS())
@@ -60,9 +70,25 @@ def show_side_by_side(left: Node, right: Node, *, overlay: Node = None, opacity:
     follower.UpdateMatrices()
 
 
-def set_overlay_opacity(opacity: float) -> None:
-    if logic := _logic(LEFT):
+def set_overlay_opacity(opacity: float, names: tuple[str, ...] = (LEFT,)) -> None:
+    for logic in filter(None, map(_logic, names)):
         logic.GetSliceCompositeNode().SetForegroundOpacity(opacity)
+
+
+def blend_plainly() -> None:
+    for logic in filter(None, map(_logic, (LEFT, RIGHT))):
+        logic.GetSliceCompositeNode().SetCompositing(slicer.vtkMRMLSliceCompositeNode.Alpha)
+
+
+def show_labels(labels: Node, *, opacity: float) -> None:
+    """On the right-hand view. With an opacity of 0, they are taken off it."""
+    if composite := (logic := _logic(RIGHT)) and logic.GetSliceCompositeNode():
+        if opacity:
+            composite.SetLabelVolumeID(labels.GetID())
+            composite.SetLabelOpacity(opacity)
+        elif composite.GetLabelVolumeID() == labels.GetID():
+            composite.SetLabelVolumeID(None)
+            composite.SetLabelOpacity(1)
 
 
 def show_table_and_plot(table: Node, chart: Node) -> None:

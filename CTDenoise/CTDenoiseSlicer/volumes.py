@@ -3,6 +3,7 @@
 import gzip
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from ctdenoise.errors import InputError
 from ctdenoise.geometry import Geometry
 from ctdenoise.provenance import Provenance
 from ctdenoise.quality.sampling import Sampler
+from ctdenoise.scan import Scan
+from ctdenoise.vendors import vendor_name
 from CTDenoiseSlicer.tasks import Status, Steps
 
 Node = Any
@@ -91,15 +94,24 @@ def new_volume(
     return node
 
 
-def add_to_scene(
-    node: Node, name: str, *, window: tuple[float, float], colors: str = "vtkMRMLColorTableNodeGrey"
-) -> Node:
+def volume_from(scan: Scan) -> Steps[Node]:
+    """Not yet in the scene."""
+    node = new_volume(scan.voxels.shape, scan.voxels.dtype, FLIP_RAS_LPS @ scan.geometry.affine)
+    for slab, status in slabs(scan.voxels.shape, "Loading"):
+        voxels_of(node)[slab] = scan.voxels[slab]
+        yield status
+    if scan.provenance:
+        node.SetAttribute(PROVENANCE_ATTRIBUTE, scan.provenance.record())
+    return node
+
+
+def add_to_scene(node: Node, name: str, *, window: tuple[float, float]) -> Node:
     """The display comes first and with a window, or Slicer would stall on a histogram of the whole volume."""
     scene = slicer.mrmlScene
     display = scene.AddNewNodeByClass("vtkMRMLScalarVolumeDisplayNode")
     display.SetAutoWindowLevel(False)
     display.SetWindowLevelMinMax(*window)
-    display.SetAndObserveColorNodeID(colors)
+    display.SetAndObserveColorNodeID("vtkMRMLColorTableNodeGrey")
     node.SetName(scene.GenerateUniqueName(name))
     scene.AddNode(node)
     node.SetAndObserveDisplayNodeID(display.GetID())
@@ -141,6 +153,17 @@ def source_files(node: Node) -> list[Path]:
         candidates.append([storage.GetFullNameFromNthFileName(n) for n in range(-1, storage.GetNumberOfFileNames())])
     found = (names for names in candidates if names and all(name and Path(name).is_file() for name in names))
     return list(dict.fromkeys(map(Path, next(found, []))))
+
+
+def vendor_of(node: Node) -> str:
+    """Empty unless the volume came from DICOM."""
+    from pydicom import dcmread
+    from pydicom.errors import InvalidDicomError
+
+    for path in source_files(node)[:1]:
+        with suppress(InvalidDicomError):
+            return vendor_name(str(dcmread(path, stop_before_pixels=True).get("Manufacturer", "")))
+    return ""
 
 
 def provenance_of(node: Node) -> Provenance | None:

@@ -155,6 +155,7 @@ def train(
     output: FilePath,
     *,
     start: FilePath | None = None,
+    sources: Sequence[str] = (),
     vgg: str | None = None,
     device: str = "auto",
     resume: bool = False,
@@ -166,7 +167,7 @@ def train(
     from ctdenoise.workflows.train import TrainingRequest, train_model
 
     folders = [Path(datasets)] if isinstance(datasets, str | PathLike) else list(map(Path, datasets))
-    request = TrainingRequest(folders, recipe, None if start is None else str(start), vgg, device)
+    request = TrainingRequest(folders, recipe, None if start is None else str(start), vgg, device, sources)
     return train_model(request, Path(output), resume=resume, overwrite=overwrite, progress=progress)
 
 

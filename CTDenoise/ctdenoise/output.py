@@ -54,7 +54,7 @@ def staged_folder(path: Path, *, replaces: str | None = None) -> Iterator[Path]:
             return
         old.mkdir()
         arriving = list(new.iterdir())
-        leaving = {path / each.name for each in arriving} | set(path.glob(replaces) if replaces else ())
+        leaving = {path / each.name for each in arriving} | set(path.glob(replaces) if replaces else ()) - {staging}
         _move_all(
             [(each, old / each.name) for each in leaving if each.exists()]
             + [(each, path / each.name) for each in arriving]

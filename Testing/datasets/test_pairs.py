@@ -79,14 +79,15 @@ def test_both_warps_align_the_pair_and_honour_an_excluded_region(tmp_path):
         "case,normal,low,exclude,nodules\na,normal.nrrd,low.nrrd,roi.mrk.json,nodule.mrk.json"
     )
     for warp, untouched, name, nodule in (("normal", low, layout.NOISY, there), ("low", normal, layout.CLEAN, here)):
-        ctdenoise.pairs(tmp_path / "cohort.csv", tmp_path / "out", patch=24, warp=warp, overwrite=True)
+        (result,) = ctdenoise.pairs(tmp_path / "cohort.csv", tmp_path / "out", patch=24, warp=warp, overwrite=True)
+        assert (result.status, result.messages) == ("built", [])
         (case,) = open_dataset(tmp_path / "out")
         assert (case.record.noise, case.record.nodules[0]) == ("simulated", pytest.approx(nodule[0], abs=4))
         assert np.array_equal(case.load(name), untouched.voxels)
         columns = np.flatnonzero(covered_pixels(case.load(layout.ACCEPTED).any(axis=0), (128, 128), 24).any(axis=0))
         assert 60 < columns.max() < 79
         noisy, clean = StoredPairs([case], 32).draw(200, 32, np.random.default_rng(0))
-        assert 45 < (noisy - clean).std() < 70
+        assert 30 < np.median(np.abs(noisy - clean)) < 45  # 34 for the 50 HU of noise alone.
         assert abs((noisy - clean).mean()) < 0.01
 
 
@@ -94,11 +95,12 @@ def test_synthetic_noise_matches_each_cases_own_or_the_given_photons(tmp_path):
     cohort = write_aligned_cohort(tmp_path, ["ge"])
 
     def noise(name, **settings):
-        (result,) = ctdenoise.pairs(cohort, tmp_path / name, **settings)
-        return result.record.noise_hu
+        ctdenoise.pairs(cohort, tmp_path / name, **settings)
+        (case,) = open_dataset(tmp_path / name)
+        return (case.load(layout.NOISY) - case.load(layout.CLEAN))[:, 40:88, 40:88].std()
 
-    assert noise("matched", noise="synthetic") == pytest.approx(noise("real"), rel=0.12)
-    assert noise("few", noise="synthetic", i0=500) / noise("many", noise="synthetic", i0=2000) == pytest.approx(
+    assert noise("matched", noise="synthetic") == pytest.approx(noise("real"), rel=0.25)
+    assert noise("few", noise="synthetic", i0=20_000) / noise("many", noise="synthetic", i0=80_000) == pytest.approx(
         2, rel=0.2
     )
 

@@ -17,6 +17,7 @@ def fresh_slicer(tmp_path_factory, monkeypatch):
     slicer.mrmlScene.Clear(0)
     slicer.dicomDatabase = application.Database(tmp_path_factory.mktemp("database"))
     slicer.app.errors_shown.clear()
+    pythonqt.Settings.stored.clear()
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.mktemp("temporary")))
     yield
     assert not pythonqt.slot_errors

@@ -57,7 +57,8 @@ def test_other_axes_spacing_and_field_of_view_give_a_transform_that_reproduces_t
         tmp_path / "b.mrk.json",
     )
     assert run.result["landmark_error_before_mm"] > 100
-    assert run.result["landmark_error_mm"] < normal.pixel_mm / 2
+    # Of 5 mm slices, and the generated chest shows its height only by its vessels.
+    assert run.result["landmark_error_mm"] < 5 / 2
     assert (run.result["folded_fraction"], run.result["problems"]) == (0, [])
     assert run.result["accepted_fraction"] > 0.8
     registered, valid = (sitk.ReadImage(out / name) for name in ("registered.nrrd", "valid.nrrd"))

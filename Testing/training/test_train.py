@@ -33,8 +33,9 @@ def config(path, **settings):
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_every_architecture_learns_and_its_file_denoises(name, dataset, chest, clean_chest, tmp_path, request):
     recipe = TINY | {"architecture": name, "steps": 40, "learning_rate": 2e-3, "schedule": "trapezoid", "vgg_block": 1}
+    recipe["network"] = {"swift": {}, "dncnn": {"width": 8, "depth": 4}}.get(name, recipe["network"])
     vgg = request.getfixturevalue("vgg") if "vgg" in name else None
-    result = ctdenoise.train(dataset, tmp_path, vgg=vgg, **recipe | ({"network": {}} if name == "swift" else {}))
+    result = ctdenoise.train(dataset, tmp_path, vgg=vgg, **recipe)
     model = ctdenoise.load_model(result["model"])
     before, after = (
         ctdenoise.evaluate(each, clean_chest)["psnr"] for each in (chest, ctdenoise.denoise(chest, model=model))
@@ -129,7 +130,7 @@ def test_mixed_precision_trains_and_a_divergence_stops_with_the_cause(cli, datas
         ({"steps": "ten"}, "steps is 'ten'"),
         ({"batch": 0}, "above 0"),
         ({"loss": {"l3": 1}}, "weights for mse"),
-        ({"network": {"depth": 3}}, "do not suit"),
+        ({"network": {"depth": 3}, "patch": 32}, "do not suit"),
         ({"patch": 44}, "multiple of 8"),
         ({"patch": 160}, "no accepted area"),
         ({"architecture": "unet"}, "Unknown architecture"),

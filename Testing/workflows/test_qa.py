@@ -66,7 +66,9 @@ def test_lesions_keep_what_a_linear_filter_leaves():
     for row in Checks(phantom(20), lambda images: 0.35 * images, PIXEL).lesions()[0]:
         assert (row["contrast_kept"], row["volume_kept"]) == pytest.approx((0.35, 0), abs=1e-3)
         assert row["detectability_after"] == pytest.approx(row["detectability_before"], rel=1e-3)
-    assert {round(row["volume_kept"], 3) for row in Checks(phantom(20), lambda images: images, PIXEL).lesions()[0]} == {1}
+    assert {round(row["volume_kept"], 3) for row in Checks(phantom(20), lambda images: images, PIXEL).lesions()[0]} == {
+        1
+    }
 
 
 def test_invented_blobs_are_counted():

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import qt
 import slicer
 
 from CTDenoiseSlicer.sample_data import RESOURCES
+from CTDenoiseSlicer.tasks import Cancelled
 from CTDenoiseSlicer.volumes import Node
 
 # For each kind of control, the property that holds its setting and the signal that it changed.
@@ -34,6 +36,25 @@ def on_change(control: Any, handler: Callable[[], object]) -> None:
 
 def on_click(button: Any, handler: Callable[[], object]) -> None:
     button.connect("clicked()", lambda: handler())
+
+
+def set_items(box: Any, items: list[str]) -> None:
+    """Keep the choice if it is still among them."""
+    if items == [box.itemText(index) for index in range(box.count)]:
+        return
+    chosen = box.currentText
+    was_blocked = box.blockSignals(True)
+    box.clear()
+    box.addItems(items)
+    box.currentIndex = max(box.findText(chosen), 0)
+    box.blockSignals(was_blocked)
+
+
+def chosen_path(answer: str) -> Path:
+    """A file dialog's answer, which is empty if it was cancelled."""
+    if not answer:
+        raise Cancelled
+    return Path(answer)
 
 
 def single_shot(handler: Callable[[], object]) -> Any:
@@ -88,9 +109,12 @@ class Panel:
     def parameters(self) -> Node:
         return self.logic.getParameterNode()
 
+    def place(self, section: Any) -> None:
+        self.layout.addWidget(section.widget)
+
     def add(self, section: Any) -> Any:
         self.sections.append(section)
-        self.layout.addWidget(section.widget)
+        self.place(section)
         for name in section.saved:
             control = getattr(section.ui, name)
             self._defaults.append((control, getattr(control, _CONTROLS[control.className()][0])))
@@ -115,6 +139,9 @@ class Panel:
     def refresh(self) -> None:
         for section in self.sections:
             section.refresh()
+
+    def leave(self) -> None:
+        """The user goes to another module."""
 
     def close(self) -> None:
         self._restore_soon.stop()

@@ -11,6 +11,7 @@ from CTDenoiseSlicer.panels.base import Section, Watcher, on_change, on_click, s
 from CTDenoiseSlicer.results import MODEL_ATTRIBUTE, DenoisedVolume
 from CTDenoiseSlicer.sample_data import RESOURCES
 from CTDenoiseSlicer.tasks import Steps, finish
+from CTDenoiseSlicer.views import Layers
 from CTDenoiseSlicer.volumes import Node, sampler_of
 
 _FADE, _REMOVED = 1, 2
@@ -109,11 +110,11 @@ class CompareSection(Section):
         if self.panel.loading or not (result and result.original):
             return
         if mode == _REMOVED and result.removed:
-            views.show_side_by_side(result.node, result.removed)
+            views.show_side_by_side(Layers(result.node), Layers(result.removed))
         else:
             overlay = result.node if mode == _FADE else None
             views.show_side_by_side(
-                result.original, result.node, overlay=overlay, opacity=self.ui.fadeSlider.value / 100
+                Layers(result.original, overlay, self.ui.fadeSlider.value / 100), Layers(result.node)
             )
 
     def _compared(self) -> list[Node]:

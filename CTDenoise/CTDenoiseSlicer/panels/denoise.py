@@ -9,7 +9,7 @@ from ctdenoise.errors import InputError
 from ctdenoise.models.catalog import find_model, named_models
 from ctdenoise.models.info import read_info
 from CTDenoiseSlicer import installer, results
-from CTDenoiseSlicer.panels.base import Section, Watcher, on_change, on_click
+from CTDenoiseSlicer.panels.base import Section, Watcher, on_change, on_click, set_items
 from CTDenoiseSlicer.panels.task_bar import TaskBar
 from CTDenoiseSlicer.sample_data import RESOURCES
 from CTDenoiseSlicer.tasks import Steps
@@ -74,7 +74,7 @@ class DenoiseSection(Section):
         self.ui.applyButton.enabled = bool(self.ui.inputSelector.currentNode()) and not self.tasks.busy
 
     def _list_models(self, model_file: str) -> None:
-        _set_items(self.ui.modelBox, [*named_models(), *filter(None, [model_file])])
+        set_items(self.ui.modelBox, [*named_models(), *filter(None, [model_file])])
 
     def _describe_model(self) -> None:
         try:
@@ -84,7 +84,7 @@ class DenoiseSection(Section):
         else:
             self.ui.modelLabel.text = f"{info.architecture} network; {info.origin}"
             sources = info.sources if info.is_multi_source else []
-        _set_items(self.ui.sourceBox, [_AUTOMATIC, *sources])
+        set_items(self.ui.sourceBox, [_AUTOMATIC, *sources])
         self.ui.sourceBox.visible = self.ui.sourceLabel.visible = bool(sources)
 
     def _choose_model_file(self) -> None:
@@ -92,15 +92,3 @@ class DenoiseSection(Section):
             self.panel.parameters.SetParameter(_MODEL_FILE, path)
             self._list_models(path)
             self.ui.modelBox.currentText = path
-
-
-def _set_items(box: Any, items: list[str]) -> None:
-    """Keep the choice if it is still among them."""
-    if items == [box.itemText(index) for index in range(box.count)]:
-        return
-    chosen = box.currentText
-    was_blocked = box.blockSignals(True)
-    box.clear()
-    box.addItems(items)
-    box.currentIndex = max(box.findText(chosen), 0)
-    box.blockSignals(was_blocked)

@@ -6,10 +6,10 @@ from typing import Any
 import qt
 
 from CTDenoiseSlicer import exporting, installer
-from CTDenoiseSlicer.panels.base import Section, on_change, on_click
+from CTDenoiseSlicer.panels.base import Section, chosen_path, on_change, on_click
 from CTDenoiseSlicer.panels.task_bar import TaskBar
 from CTDenoiseSlicer.sample_data import RESOURCES
-from CTDenoiseSlicer.tasks import Cancelled, Steps
+from CTDenoiseSlicer.tasks import Steps
 
 _FOLDER, _DATABASE, _PACS = range(3)
 _FILE_ENDINGS = {3: ".nii.gz", 4: ".nrrd"}
@@ -59,10 +59,10 @@ class ExportSection(Section):
                 )
             )
         if destination == _FOLDER:
-            folder = _chosen(qt.QFileDialog.getExistingDirectory(self.widget, "Export the series into"))
+            folder = chosen_path(qt.QFileDialog.getExistingDirectory(self.widget, "Export the series into"))
             return (yield from exporting.export(result, exporting.new_series_folder(folder)))
         ending = _FILE_ENDINGS[destination]
-        path = _chosen(
+        path = chosen_path(
             qt.QFileDialog.getSaveFileName(self.widget, "Export", f"denoised{ending}", f"Volume (*{ending})")
         )
         # The dialog has asked before replacing only the very name that it returned.
@@ -70,9 +70,3 @@ class ExportSection(Section):
         return (
             yield from exporting.export(result, path if confirmed else Path(f"{path}{ending}"), overwrite=confirmed)
         )
-
-
-def _chosen(answer: str) -> Path:
-    if not answer:
-        raise Cancelled
-    return Path(answer)

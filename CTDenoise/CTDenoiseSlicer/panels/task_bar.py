@@ -26,7 +26,7 @@ class TaskBar:
         self._stage_start = ("", 0.0, 0)
         self._timer = single_shot(self._advance)
         on_click(self.ui.cancelButton, self.cancel)
-        self._show_message("")
+        self.say("")
 
     @property
     def busy(self) -> bool:
@@ -49,6 +49,7 @@ class TaskBar:
         if self._steps:
             self._steps.close()
         self._steps = None
+        self.say("")
 
     def _advance(self) -> None:
         assert self._steps
@@ -71,7 +72,7 @@ class TaskBar:
 
     def _end(self, message: str) -> None:
         self._steps = None
-        self._show_message(message)
+        self.say(message)
         self._on_state_change()
 
     def _show_status(self, status: Status) -> None:
@@ -81,11 +82,11 @@ class TaskBar:
         text, elapsed = status.stage, time.monotonic() - since
         if status.done > done_before and elapsed > 0.5:
             text += f": {duration(elapsed * (status.total - status.done) / (status.done - done_before))} left"
-        self._show_message(text)
+        self.say(text)
         self.ui.progressBar.maximum = status.total
         self.ui.progressBar.value = status.done
 
-    def _show_message(self, text: str) -> None:
+    def say(self, text: str) -> None:
         self.ui.statusLabel.text = text
         self.ui.statusLabel.visible = bool(text)
         self.ui.progressBar.visible = self.ui.cancelButton.visible = self.busy

@@ -1,6 +1,6 @@
 """`ctdenoise evaluate`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,11 +16,14 @@ from ctdenoise.cli.options import (
 from ctdenoise.cli.reporting import text_table
 from ctdenoise.errors import InputError
 from ctdenoise.progress import Progress
+from ctdenoise.quality.score_table import SCORE_COLUMNS, score_rows
 
 if TYPE_CHECKING:
     from ctdenoise.scan import Scan
 
-_COLUMNS = {"psnr": ("PSNR, dB", 2), "ssim": ("SSIM", 4), "rmse": ("RMSE, HU", 2), "s3": ("S3", 4)}
+
+def add_window(parser: ArgumentParser) -> None:
+    parser.add_argument("--window", default="lung", metavar="lung|abdomen|LOW,HIGH", help="default: lung")
 
 
 def register(commands: Commands) -> None:
@@ -29,7 +32,7 @@ def register(commands: Commands) -> None:
     add_reading(parser)
     parser.add_argument("--reference", type=Path, metavar="SCAN", help="without it, only S3 is measured")
     parser.add_argument("--series-reference", metavar="NUMBER_OR_UID")
-    parser.add_argument("--window", default="lung", metavar="lung|abdomen|LOW,HIGH", help="default: lung")
+    add_window(parser)
     parser.add_argument(
         "--accepted", type=Path, metavar="DIR", help="only at the patches that `register` accepted there"
     )
@@ -66,11 +69,10 @@ def run(arguments: Namespace, progress: Progress) -> Outcome:
     ]
     own = evaluate_scan(reference, None, window=window, masks=masks, progress=progress) if reference else {}
     if arguments.csv:
-        header = ["scan", "slice", *(f"{label} in {window}" for label, _ in _COLUMNS.values())]
+        header = ["scan", "slice", *(f"{label} in {window}" for label, _ in SCORE_COLUMNS.values())]
         rows = [[each["name"], n, *row.values()] for each in results for n, row in enumerate(each["slices"], start=1)]
         write_csv([header, *rows], arguments.csv)
-    table = [["", *(label for label, _ in _COLUMNS.values())], *map(_row, results)]
-    table += [_row({**own, "name": "(the reference)"})] if own else []
+    table = score_rows([*results, *[{**own, "name": "(the reference)"}] * bool(own)], "name")
     caption = f"Mean and SD over slices, in the window {window}{', at accepted patches' * bool(masks)}."
     return Outcome({**results[0], "reference_s3": own.get("s3"), "scans": results}, f"{text_table(table)}\n{caption}")
 
@@ -94,12 +96,3 @@ def _candidates(arguments: Namespace, progress: Progress) -> Iterator[tuple[str,
 
             options: dict[str, Any] = {"model": model, "strength": arguments.strength, "device": arguments.device}
             yield f"{path} + {model}", denoise(scan, **options, assume_hu=True, progress=progress)
-
-
-def _row(result: dict[str, Any]) -> list[str]:
-    cells = [result["name"]]
-    for name, (_, digits) in _COLUMNS.items():
-        mean, sd = result[name], result[f"{name}_sd"]
-        absent = "identical" if result["rmse"] == 0 else ""
-        cells.append(absent if mean is None else f"{mean:.{digits}f}" + (f" +- {sd:.{digits}f}" if sd else ""))
-    return cells

@@ -12,6 +12,7 @@ from ctdenoise.progress import Progress
 def register(commands: Commands) -> None:
     parser = add_command(commands, "export", run)
     parser.add_argument("volume", type=Path, metavar="VOLUME")
+    parser.add_argument("--series", metavar="NUMBER_OR_UID", help="which series, where a folder holds several")
     add_output(parser, scan=True)
     parser.add_argument("--original", type=Path, metavar="VOLUME", help="the volume before it was denoised")
     parser.add_argument("--source-files", type=Path, metavar="FILE", help="a JSON list of the original's own files")
@@ -24,7 +25,7 @@ def run(arguments: Namespace, progress: Progress) -> Outcome:
     from ctdenoise.io.scans import read_scan, write_scan
     from ctdenoise.workflows.export import attach_dicom_source
 
-    scan = read_scan(arguments.volume, assume_hu=True)
+    scan = read_scan(arguments.volume, series=arguments.series, assume_hu=True, progress=progress)
     files = list(map(Path, json.loads(arguments.source_files.read_bytes()))) if arguments.source_files else []
     if arguments.original:
         if not files:

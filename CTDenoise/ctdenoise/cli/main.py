@@ -11,6 +11,7 @@ from contextlib import redirect_stdout
 
 from ctdenoise.cli import (
     batch,
+    compare,
     contrast,
     demo,
     denoise,
@@ -44,6 +45,7 @@ _COMMANDS = (
     register,
     pairs,
     train,
+    compare,
     study,
     models,
     send,

@@ -16,6 +16,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="a TOML file with the recipe's keys to change")
     for name, kind in _RECIPE_OPTIONS.items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help="default: the recipe's")
+    parser.add_argument("--source", action="append", default=[], metavar="NAME", help="only this source; repeatable")
     parser.add_argument("--from", dest="start", metavar="MODEL", help="fine-tune this model")
     parser.add_argument("--resume", action="store_true", help="go on from the output's latest checkpoint")
     parser.add_argument("--estimate", action="store_true", help="only time a few steps, and say how long it would take")
@@ -41,7 +42,9 @@ def run(arguments: Namespace, progress: Progress) -> Outcome:
     settings |= {name: value for name, value in given.items() if value is not None}
     from ctdenoise.workflows.train import TrainingRequest, estimate_training, train_model
 
-    request = TrainingRequest(arguments.datasets, settings, arguments.start, arguments.vgg, arguments.device)
+    request = TrainingRequest(
+        arguments.datasets, settings, arguments.start, arguments.vgg, arguments.device, arguments.source
+    )
     if arguments.estimate:
         result = estimate_training(request)
         text = f"{result['steps']} steps would take about {duration(result['seconds'])} on {result['device']}."

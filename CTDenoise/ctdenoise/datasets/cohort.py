@@ -49,24 +49,26 @@ class Case:
 COLUMNS = [each.name for each in fields(Case) if each.name != "other"]
 
 
-def read_cohort(path: Path) -> list[Case]:
+def read_cohort(path: Path, *, may_be_empty: bool = False) -> list[Case]:
     if path.is_file() and path.stat().st_size > _LARGEST_FILE:
         raise InputError(f"{path} is larger than the limit of {_LARGEST_FILE // 2**20} MB for a cohort file.")
     header, rows = _table(read_text(path), path)
     cases: dict[str, Case] = {}
     for number, cells in rows:
         try:
-            case = _case(header, cells, path.parent)
-            if cases.setdefault(case.case.casefold(), case) is not case:
-                raise InputError(f"the case '{case.case}' is listed twice.")
+            _admit(_case(header, cells, path.parent), cases)
         except InputError as error:
             raise InputError(f"{path}, row {number}: {error}") from error
-    if not cases:
+    if not (cases or may_be_empty):
         raise InputError(f"{path} lists no case.")
     return list(cases.values())
 
 
 def write_cohort(cases: Sequence[Case], path: Path) -> None:
+    """Refuses what could not be read back."""
+    admitted: dict[str, Case] = {}
+    for case in cases:
+        _admit(case, admitted)
     used = [name for name in COLUMNS if name in _REQUIRED or any(getattr(case, name) for case in cases)]
     others = list(dict.fromkeys(name for case in cases for name in case.other))
     rows = [
@@ -139,12 +141,16 @@ def _case(header: list[str], cells: list[str], folder: Path) -> Case:
         raise InputError("it has more cells than the header. Put quotes around a cell that holds the separator.")
     row = dict(zip(header, cells, strict=False))
     values = {name: parse_cell(name, row.get(name, ""), folder) for name in COLUMNS}
-    case = Case(**values, other={name: unescaped(row.get(name, "")) for name in header if name and name not in COLUMNS})
+    return Case(**values, other={name: unescaped(row.get(name, "")) for name in header if name and name not in COLUMNS})
+
+
+def _admit(case: Case, cases: dict[str, Case]) -> None:
     if not case.case or "\n" in case.case:
         raise InputError("the case needs a label of one line.")
     if not (case.normal or case.low):
         raise InputError(f"the case '{case.case}' names no scan.")
-    return case
+    if cases.setdefault(case.case.casefold(), case) is not case:
+        raise InputError(f"the case '{case.case}' is listed twice.")
 
 
 def _path(text: str, folder: Path) -> Path:

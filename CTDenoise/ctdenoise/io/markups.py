@@ -38,6 +38,12 @@ def read_markups(path: Path) -> list[Markup]:
         raise InputError(f"{path} is not a Slicer markups file ({type(error).__name__}: {error}).") from error
 
 
+def read_boxes(path: Path) -> list[Geometry]:
+    if not (boxes := [markup.box for markup in read_markups(path) if markup.box]):
+        raise InputError(f"{path} holds no ROI. Mark what to exclude with Slicer's ROI markup.")
+    return boxes
+
+
 def _markup(fields: dict[str, Any]) -> Markup:
     placed = [each for each in fields.get("controlPoints", []) if each.get("positionStatus", "defined") == "defined"]
     points = np.array([each["position"] for each in placed], float).reshape(len(placed), 3)

@@ -1,10 +1,12 @@
 """The models that can be asked for by name."""
 
 import os
+from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 
 from ctdenoise.errors import InputError
+from ctdenoise.output import staged_file
 
 DEFAULT_MODEL = "default"
 MODEL_SUFFIX = ".safetensors"
@@ -23,6 +25,16 @@ def named_models() -> dict[str, Path]:
         for path in sorted(folder.glob(f"*{MODEL_SUFFIX}")):
             models.setdefault(path.stem, path)
     return models
+
+
+def add_model(path: Path, name: str) -> str:
+    """Offer a model file under this name, or the next free one, which is returned. Adding it again changes nothing."""
+    models, content = named_models(), path.read_bytes()
+    names = chain([name], (f"{name}-{number}" for number in count(2)))
+    name = next(each for each in names if each not in models or models[each].read_bytes() == content)
+    with staged_file(user_folder() / f"{name}{MODEL_SUFFIX}") as staged:
+        staged.write_bytes(content)
+    return name
 
 
 def find_model(name_or_file: str | PathLike[str]) -> Path:

@@ -23,6 +23,8 @@ _NOISE_VARIES_BY = 6
 
 _FLATTEST = 0.15
 _LEAST_VARIANCE = 0.25
+_NOISE_OVER_MEDIAN = 3.0  # 2.2 for Gaussian noise; more, so that flat patches decide where there are any.
+_BODY_HU = -950
 _SLICES_FOR_SHIFTS = 12
 _CHANCE_RATIO = 1.15
 
@@ -57,7 +59,7 @@ def measure_agreement(
     def measure(index: int) -> tuple[NDArray, ...]:
         first, second = (np.where(valid[index], each[index], np.float32(AIR_HU)) for each in (normal, low))
         tissue = _patch_tissues(first, valid[index], means, pixel_mm)
-        ssim, structured = _noise_aware_ssim(_detail(first), _detail(second), tissue != Tissue.AIR, means)
+        ssim, structured = _noise_aware_ssim(first, second, tissue != Tissue.AIR, means)
         chosen = _plain_ssim(first, second, selection.ssim_range, means) if selection.ssim_range else ssim
         return chosen, means(second - first), tissue, ssim[structured]
 
@@ -72,9 +74,10 @@ def is_aligned(normal: NDArray, low: NDArray, *, pixel_mm: float) -> bool:
         return False
     means, best = _PatchMeans(normal.shape[1:], Selection.patch), []
     for index in np.unique(np.linspace(0, len(normal) - 1, _SLICES_FOR_SHIFTS).astype(int)):
-        first, second = (_detail(each[index].clip(AIR_HU, None)) for each in (normal, low))
-        tissue = _patch_tissues(normal[index], np.ones(first.shape), means, pixel_mm) != Tissue.AIR
-        ssim, structured = _noise_aware_ssim(first, second, tissue, means)
+        images = [each[index].clip(AIR_HU, None) for each in (normal, low)]
+        tissue = _patch_tissues(normal[index], np.ones(normal.shape[1:]), means, pixel_mm) != Tissue.AIR
+        ssim, structured = _noise_aware_ssim(images[0], images[1], tissue, means)
+        first, second = map(_detail, images)
         moved = [np.roll(second, step, axis) for step in (-1, 1) for axis in (0, 1)]
         moved += [_detail(low[near].clip(AIR_HU, None)) for near in (index - 1, index + 1) if 0 <= near < len(low)]
         errors = [means(np.square(first - each)) for each in (second, *moved)]
@@ -89,15 +92,21 @@ def _detail(image: NDArray) -> NDArray[np.float32]:
     return np.asarray(blurred - uniform_filter(blurred, BACKGROUND_PIXELS))
 
 
-def _noise_aware_ssim(first: NDArray, second: NDArray, tissue: NDArray, means: _PatchMeans) -> tuple[NDArray, NDArray]:
+def _noise_aware_ssim(normal: NDArray, low: NDArray, tissue: NDArray, means: _PatchMeans) -> tuple[NDArray, NDArray]:
+    first, second, body = _detail(normal), _detail(low), normal > _BODY_HU
     own, other, shared = means(first * first), means(second * second), means(first * second)
-    if not tissue.any():
+    if not (tissue.any() and body.any()):
         return np.zeros_like(own), tissue
-    # In the flattest patches, all the detail is noise.
-    own_noise, other_noise = (max(np.quantile(each[tissue], _FLATTEST), _LEAST_VARIANCE) for each in (own, other))
+    own_noise, other_noise = _noise_variance(own[tissue], first[body]), _noise_variance(other[tissue], second[body])
     constant = NOISE_ALLOWANCE * own_noise + _CHANCE_COVARIANCE * np.sqrt(own_noise * other_noise)
     other = np.maximum(own, other - _NOISE_VARIES_BY * other_noise)
     return (2 * shared + constant) / (own + other + constant), tissue & (own > 2 * constant)
+
+
+def _noise_variance(patch_variances: NDArray, detail: NDArray) -> float:
+    """In the flattest patches, all the detail is noise. Where each patch holds an edge, most pixels still do not."""
+    from_pixels = _NOISE_OVER_MEDIAN * np.median(np.square(detail[::3]))
+    return float(max(min(np.quantile(patch_variances, _FLATTEST), from_pixels), _LEAST_VARIANCE))
 
 
 def _plain_ssim(first: NDArray, second: NDArray, data_range: float, means: _PatchMeans) -> NDArray:

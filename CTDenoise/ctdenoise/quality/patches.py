@@ -14,6 +14,7 @@ from ctdenoise.quality.tissues import Tissue
 PATCH_TISSUES = (Tissue.LUNG, Tissue.SOFT_TISSUE, Tissue.BONE)
 """A patch counts as one of these; fat goes with soft tissue."""
 _SMALLEST_PATCH, _LARGEST_PATCH = 16, 512
+_APART = (15, 3, 3)
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,21 @@ class PatchMaps(NamedTuple):
         """The accepted share of all tissue patches, and of each tissue's."""
         groups = {"all": self.tissue != Tissue.AIR} | {each.label: self.tissue == each for each in PATCH_TISSUES}
         return {name: round(float(accepted[mask].mean()), 4) if mask.any() else None for name, mask in groups.items()}
+
+    def worst(self, count: int) -> list[tuple[int, ...]]:
+        """The places where tissue fits worst, worst first, and apart from each other."""
+        from scipy.ndimage import uniform_filter
+
+        tissue = self.tissue != Tissue.AIR
+        # One poor patch is chance; a misfit spans its neighbours.
+        misfit = np.where(tissue, uniform_filter(np.where(tissue, 1 - self.ssim, 0), 3), -np.inf)
+        places: list[tuple[int, ...]] = []
+        while len(places) < count and np.isfinite(misfit.max()):
+            places.append(tuple(map(int, np.unravel_index(misfit.argmax(), misfit.shape))))
+            misfit[
+                tuple(slice(max(at - by, 0), at + by + 1) for at, by in zip(places[-1], _APART, strict=True))
+            ] = -np.inf
+        return places
 
 
 def stride(patch: int) -> int:

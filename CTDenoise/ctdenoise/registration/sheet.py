@@ -21,7 +21,7 @@ def save_registration_sheet(normal: Scan, low: Scan, registered: Scan, *, shift:
     for name, points in _planes(normal):
         fixed, before, after = (
             WINDOWS["lung"].scale(
-                np.nan_to_num(Sampler(scan.voxels, scan.geometry.to_indices, 1).values(at), nan=AIR_HU)
+                np.nan_to_num(Sampler(scan.voxels, scan.geometry.to_indices, 1).values(at), nan=AIR_HU).clip(AIR_HU)
             )
             for scan, at in ((normal, points), (low, points + shift), (registered, points))
         )

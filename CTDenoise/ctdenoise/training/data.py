@@ -22,6 +22,8 @@ class TrainingData:
     """From other patients. A source may have none."""
     origin: str
     tested_on: dict[str, Any] = field(default_factory=dict)
+    patients: list[str] = field(default_factory=list)
+    """Those that it learns from, by the user's labels."""
     notes: list[str] = field(default_factory=list)
     key: str = ""
     """Changes with the data, so that a resumed run can tell."""

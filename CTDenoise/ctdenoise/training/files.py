@@ -5,20 +5,28 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-MODEL, CHECKPOINT, HISTORY, CURVES, TENSORBOARD = (
-    "model.safetensors",
-    "checkpoint.pt",
-    "history.json",
-    "curves.png",
-    "tensorboard",
-)
+MODEL = "model.safetensors"
+CHECKPOINT = "checkpoint.pt"
+HISTORY = "history.json"
+PATIENTS = "patients.json"
+CURVES = "curves.png"
+TENSORBOARD = "tensorboard"
 
 Entry = dict[str, Any]
 """`step`, the mean training `loss` since the last entry, and `validation` scores by source."""
 
 
 def read_history(folder: Path) -> list[Entry]:
-    return list(json.loads((folder / HISTORY).read_bytes())) if (folder / HISTORY).exists() else []
+    return _read_list(folder / HISTORY)
+
+
+def read_patients(folder: Path) -> list[str]:
+    """Those that the training learnt from."""
+    return _read_list(folder / PATIENTS)
+
+
+def _read_list(path: Path) -> list[Any]:
+    return list(json.loads(path.read_bytes())) if path.exists() else []
 
 
 def mean_score(entry: Entry, name: str) -> float:

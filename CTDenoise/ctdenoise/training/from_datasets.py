@@ -38,11 +38,22 @@ def by_source(cases: Sequence[StoredCase]) -> dict[str, list[StoredCase]]:
     }
 
 
-def training_data(cases: Sequence[StoredCase], recipe: Recipe, *, validate: bool = True) -> TrainingData:
+def validation_patients(cases: Sequence[StoredCase]) -> set[str]:
+    return held_out([case.record for case in cases], seed=_SPLIT_SEED)
+
+
+def training_data(
+    cases: Sequence[StoredCase], recipe: Recipe, *, sources: Sequence[str] = (), validate: bool = True
+) -> TrainingData:
+    """From the named sources, or all. Who is held out does not depend on that choice."""
     cases = [case for case in cases if case.record.patches]
     if not cases:
-        raise InputError("The datasets hold no patch pairs. For low-dose scans alone, pass --self-supervised.")
-    validating = held_out([case.record for case in cases], seed=_SPLIT_SEED) if validate else set()
+        raise InputError("The datasets hold no patch pairs. Their cases need a normal-dose scan.")
+    validating, known = validation_patients(cases) if validate else set(), by_source(cases)
+    for source in sources:
+        if source.casefold() not in map(str.casefold, known):
+            raise InputError(f"The datasets have no source '{source}'. They have: {', '.join(known)}.")
+    cases = [case for case in cases if not sources or case.record.source.casefold() in map(str.casefold, sources)]
     training: dict[str, Pairs] = {}
     validation: dict[str, Pairs] = {}
     notes = []
@@ -63,7 +74,7 @@ def training_data(cases: Sequence[StoredCase], recipe: Recipe, *, validate: bool
         else:
             notes.append(f"The source '{source}' has no patient to spare, so it trains without validation.")
     records = [case.record for case in cases]
-    patients = len({patient_key(record.patient) for record in records} - validating)
+    patients = sorted({patient_key(record.patient) for record in records} - validating)
     noises = " and ".join(sorted({record.noise for record in records}))
     measures = {
         "noise_hu": [record.noise_hu for record in records if record.noise_hu],
@@ -72,7 +83,8 @@ def training_data(cases: Sequence[StoredCase], recipe: Recipe, *, validate: bool
     return TrainingData(
         training,
         validation,
-        origin=f"trained on {noises} noise from {patients} patient{'s' * (patients > 1)}",
+        origin=f"trained on {noises} noise from {len(patients)} patient{'s' * (len(patients) > 1)}",
+        patients=patients,
         tested_on={
             name: np.round([min(values), max(values)], 1).tolist() for name, values in measures.items() if values
         },

@@ -42,12 +42,12 @@ def train(
     """Train, or go on from the checkpoint in `folder`. The model that validated best is saved there."""
     recipe, leads = trainer.recipe, trainer.place.rank == 0
     record, stops, saved = _restore(trainer, folder), _validation_steps(recipe), time.monotonic()
-    steps = range(record.step, recipe.steps)
+    steps, stage = range(record.step, recipe.steps), f"Training on {trainer.place.device.type}"
     # A GPU would wait for its data. A processor has nothing to spare for a second thread.
     on_gpu = trainer.place.device.type != "cpu"
     for step, batches in zip(steps, (map_in_threads if on_gpu else map)(trainer.batches, steps), strict=True):
         if leads:
-            progress("Training", step, recipe.steps)
+            progress(stage, step, recipe.steps)
         record.losses.append(trainer.step(step, batches))
         record.step = step + 1
         if leads and record.step in stops:
@@ -57,7 +57,7 @@ def train(
             save_checkpoint({**_identity(trainer), "trainer": trainer.state_dict(), "record": asdict(record)}, folder)
             saved = time.monotonic()
     if leads:
-        progress("Training", recipe.steps, recipe.steps)
+        progress(stage, recipe.steps, recipe.steps)
     return record.history
 
 
@@ -88,6 +88,7 @@ def _validate(trainer: Trainer, record: _Record, folder: Path) -> None:
     record.losses.clear()
     if files.best_entry(record.history) is entry:
         save_model(trainer.model, folder / files.MODEL)
+    write_json(trainer.data.patients, folder / files.PATIENTS)
     write_json(record.history, folder / files.HISTORY)
 
 

@@ -13,6 +13,8 @@ from ctdenoise.models.info import Scaling
 from ctdenoise.networks import require_architecture
 
 BUNDLED_RECIPES = Path(__file__).parent / "recipes"
+FINE_TUNING_RATE = 0.2
+"""Of the architecture's own learning rate."""
 LOSS_TERMS = ("mse", "l1", "log-mse", "ssim", "sobel", "perceptual", "adversarial")
 _CHOICES = {
     "optimizer": ("adam", "muon"),

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from numpy.typing import NDArray
+
 from ctdenoise.datasets.cohort import Case, write_cohort
 from ctdenoise.errors import InputError
 from ctdenoise.io.markups import write_points
@@ -20,11 +22,10 @@ LANDMARKS = ("normal-landmarks.mrk.json", "low-landmarks.mrk.json")
 _GENERATED_NOISE_HU = 12
 
 
-def write_practice_pair(
-    scan: Scan | None, folder: Path, *, dose: float, seed: int, overwrite: bool = False, progress: Progress = silent
-) -> None:
-    """From a real scan, or with none from a generated chest, which needs no ASTRA."""
-    check_output(folder, folder=True, overwrite=overwrite, inputs=scan.files if scan else ())
+def practice_pair(
+    scan: Scan | None, *, dose: float, seed: int, progress: Progress = silent
+) -> tuple[Scan, Scan, tuple[NDArray, NDArray]]:
+    """Normal dose, low dose and matching points in each. With no scan, of a generated chest, which needs no ASTRA."""
     if not 0 < dose < 1 or seed < 0:
         raise InputError(
             f"The dose is a fraction between 0 and 1, and the seed is not negative; got {dose:g} and {seed}."
@@ -41,10 +42,18 @@ def write_practice_pair(
         normal = replace(normal, provenance=anatomy.provenance)
         low = low_dose_thorax(second, noise_hu=_GENERATED_NOISE_HU / dose**0.5, seed=2 * seed + 1)
     low = replace(low, provenance=Provenance("simulated", f"practice pair, dose {dose:g}, seed {seed}"))
+    return normal, low, known_landmarks(second, breath, seed=seed)
+
+
+def write_practice_pair(
+    scan: Scan | None, folder: Path, *, dose: float, seed: int, overwrite: bool = False, progress: Progress = silent
+) -> None:
+    check_output(folder, folder=True, overwrite=overwrite, inputs=scan.files if scan else ())
+    normal, low, landmarks = practice_pair(scan, dose=dose, seed=seed, progress=progress)
     with staged_folder(folder) as staging:
         write_volume(normal, staging / NORMAL)
         write_volume(low, staging / LOW)
-        for name, points in zip(LANDMARKS, known_landmarks(second, breath, seed=seed), strict=True):
+        for name, points in zip(LANDMARKS, landmarks, strict=True):
             write_points(points, staging / name)
         case = Case(f"simulated-{seed}", normal=staging / NORMAL, low=staging / LOW, source=normal.vendor)
         write_cohort([case], staging / COHORT)

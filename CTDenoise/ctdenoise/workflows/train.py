@@ -20,12 +20,11 @@ from ctdenoise.training.data import TrainingData
 from ctdenoise.training.from_datasets import open_datasets, training_data
 from ctdenoise.training.loop import seconds_a_step, train
 from ctdenoise.training.processes import Place, joined
-from ctdenoise.training.recipe import Recipe, make_recipe
+from ctdenoise.training.recipe import FINE_TUNING_RATE, Recipe, make_recipe
 from ctdenoise.training.trainer import Trainer
 from ctdenoise.training.validation import WINDOW
 
-_FINE_TUNING_RATE = 0.2
-_OWN_FILES = (files.CHECKPOINT, files.MODEL, files.HISTORY, files.CURVES, files.TENSORBOARD)
+_OWN_FILES = (files.CHECKPOINT, files.MODEL, files.HISTORY, files.PATIENTS, files.CURVES, files.TENSORBOARD)
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,8 @@ class TrainingRequest:
     """The model to fine-tune."""
     vgg: str | None = None
     device: str = "auto"
+    sources: Sequence[str] = ()
+    """By default, all that the datasets hold."""
 
 
 def train_model(
@@ -107,7 +108,7 @@ def _prepare(request: TrainingRequest) -> tuple[Recipe, TrainingData, Model | No
             raise InputError(f"The model '{start.name}' is a {start.info.architecture}, not a {architecture}.")
         settings = _fine_tuning(start) | settings
     recipe = make_recipe(architecture, **settings)
-    return recipe, training_data(open_datasets(request.datasets), recipe), start
+    return recipe, training_data(open_datasets(request.datasets), recipe, sources=request.sources), start
 
 
 def _fine_tuning(start: Model) -> dict[str, Any]:
@@ -117,5 +118,5 @@ def _fine_tuning(start: Model) -> dict[str, Any]:
         "hu_offset": scaling.offset,
         "hu_scale": scaling.scale,
         "hu_range": [] if scaling.low is None else [scaling.low, scaling.high],
-        "learning_rate": _FINE_TUNING_RATE * make_recipe(start.info.architecture).learning_rate,
+        "learning_rate": FINE_TUNING_RATE * make_recipe(start.info.architecture).learning_rate,
     }

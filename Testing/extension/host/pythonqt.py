@@ -2,9 +2,9 @@
 
 import enum
 import inspect
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 
-from PySide6 import QtCore, QtWidgets
+from PySide6 import QtCore, QtGui, QtWidgets
 
 slot_errors = []
 """Slicer only prints an exception in a slot; tests fail on it."""
@@ -97,9 +97,11 @@ class Settings:
 
 def qt_module():
     qt = ModuleType("qt")
-    for kind in (QtCore.QTimer, QtWidgets.QLabel, QtWidgets.QWidget, QtWidgets.QVBoxLayout, QtWidgets.QTableWidgetItem):
+    widgets = (getattr(QtWidgets, name) for name in "QLabel QWidget QVBoxLayout QTabWidget QTableWidgetItem".split())
+    for kind in (QtCore.QTimer, QtGui.QPixmap, *widgets):
         setattr(qt, kind.__name__, _positional_only(kind))
     qt.QFileDialog, qt.QSettings = Dialogs(), Settings
+    qt.Qt = SimpleNamespace(SmoothTransformation=QtCore.Qt.TransformationMode.SmoothTransformation)
     qt.opened_urls = []
     qt.QUrl = QtCore.QUrl
     qt.QDesktopServices = type("QDesktopServices", (), {"openUrl": staticmethod(qt.opened_urls.append)})

@@ -81,4 +81,4 @@ def save_window(widget, views, path, *, with_plot=False):
         sheet.paste(picture, (panel.width + index * picture.width, 0))
     if with_plot:
         sheet.paste(table_and_plot((width, 300)), (panel.width, height))
-    sheet.save(path, optimize=True)
+    sheet.save(path, optimize=True, quality=85)

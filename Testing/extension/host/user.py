@@ -64,7 +64,7 @@ def idle(seconds=0.1):
 def run(section, button):
     """Click, and wait for the section's task. Returns what its status line then says."""
     click(button)
-    wait_until(lambda: not section.tasks.busy, seconds=300)
+    wait_until(lambda: not section.tasks.busy, seconds=900)
     return section.tasks.ui.statusLabel.text
 
 

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,13 @@ from numpy.typing import NDArray
 from ctdenoise.datasets.cohort import Case
 from ctdenoise.datasets.layout import registration_folder
 from ctdenoise.datasets.settings import PairSettings
-from ctdenoise.errors import InputError
 from ctdenoise.fingerprint import fingerprint
-from ctdenoise.io.markups import read_markups
+from ctdenoise.io.markups import read_boxes
 from ctdenoise.io.scans import read_scan, scan_files
 from ctdenoise.padding import PADDING_HU
 from ctdenoise.progress import Progress
 from ctdenoise.quality.agreement import is_aligned
+from ctdenoise.quality.regions import inside_boxes
 from ctdenoise.registration import files, transforms
 from ctdenoise.registration.elastix import find_transform, load_stages
 from ctdenoise.registration.result import assess
@@ -79,7 +80,7 @@ def registration_of(scans: CaseScans, dataset: Path) -> tuple[sitk.Transform, di
         transform = transforms.read_transform(folder / files.TRANSFORM)
         if report["selection"] == vars(settings.selection):
             return transform, report
-    elif _on_one_grid(scans) and is_aligned(scans.normal.planes(), scans.low.planes(), pixel_mm=scans.low.pixel_mm):
+    elif _needs_no_registration(scans):
         transform = transforms.translation((0, 0, 0))
     else:
         transform = find_transform(
@@ -131,6 +132,12 @@ def unpaired(scans: CaseScans) -> Pair:
     return Pair(scans.low, scans.low.voxels, None, ~padding_of(scans.low), "unpaired")
 
 
+def _needs_no_registration(scans: CaseScans) -> bool:
+    """In either order, since only the less noisy scan shows the detail, and they may have been swapped."""
+    orders = permutations(each.planes() for each in (scans.normal, scans.low))
+    return _on_one_grid(scans) and any(is_aligned(*order, pixel_mm=scans.low.pixel_mm) for order in orders)
+
+
 def _on_one_grid(scans: CaseScans) -> bool:
     normal, low = scans.normal, scans.low
     return normal.voxels.shape == low.voxels.shape and normal.geometry.matches(low.geometry, normal.voxels.shape)
@@ -138,14 +145,4 @@ def _on_one_grid(scans: CaseScans) -> bool:
 
 def _excluded(scans: CaseScans) -> NDArray[np.bool_]:
     normal, path = scans.normal, scans.case.exclude
-    excluded = np.zeros(normal.voxels.shape, bool)
-    boxes = [markup.box for markup in read_markups(path) if markup.box] if path else []
-    if path and not boxes:
-        raise InputError(f"{path} holds no ROI. Mark what to exclude with Slicer's ROI markup.")
-    rows, columns = np.ogrid[: normal.voxels.shape[1], : normal.voxels.shape[2]]
-    for box in boxes:
-        to_box = (np.linalg.inv(box.affine) @ normal.geometry.affine)[:3]
-        for index in range(len(excluded)):
-            within = [abs(x * columns + y * rows + (z * index + offset)) <= 0.5 for x, y, z, offset in to_box]
-            excluded[index] |= np.all(within, axis=0)
-    return excluded
+    return inside_boxes(read_boxes(path) if path else [], normal.geometry, normal.voxels.shape)
