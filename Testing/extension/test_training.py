@@ -10,7 +10,6 @@ import slicer
 import vtk
 
 import ctdenoise
-from ctdenoise.blocks import block_means
 from ctdenoise.datasets import layout
 from ctdenoise.datasets.cohort import read_cohort
 from ctdenoise.datasets.stored import open_dataset
@@ -18,7 +17,7 @@ from ctdenoise.io.markups import read_boxes
 from ctdenoise.training.files import read_history
 from CTDenoiseSlicer import views
 from CTDenoiseSlicer.sample_data import add_scan
-from CTDenoiseSlicer.volumes import geometry_of, sampler_of, voxels_of
+from CTDenoiseSlicer.volumes import geometry_of, voxels_of, world_to_indices
 from CTDenoiseTrainingSlicer import exclusions, fit_views
 from Testing.extension import researcher
 from Testing.extension.host import user
@@ -117,14 +116,14 @@ def test_from_two_scans_to_a_model_in_the_reading_module(training, tmp_path):
 
 
 def check_the_transform(fit):
-    """Slicer's own use of the node must give the engine's volume, up to interpolation of the noise."""
-    low, registered = fit.nodes["low"], fit.nodes["after"]
-    points = geometry_of(registered).all_points(voxels_of(registered).shape)[8:32:4, 40:216, 40:216] * (-1, -1, 1)
+    """Slicer's own use of the node must give the engine's volume, whose noise is that of the nearest voxel."""
+    low, registered, inner = fit.nodes["low"], fit.nodes["after"], np.s_[8:32:4, 40:216, 40:216]
+    points = geometry_of(registered).all_points(voxels_of(registered).shape)[inner].reshape(-1, 3) * (-1, -1, 1)
     low.SetAndObserveTransformNodeID(fit.transform.GetID())
-    difference = sampler_of(low).values(points) - sampler_of(registered).values(points)
+    nearest = np.rint(world_to_indices(low)(points)).astype(int)
     low.SetAndObserveTransformNodeID(None)
-    # One pixel off would give several hundred HU at every edge.
-    assert np.quantile(np.abs(block_means(np.vstack(difference), 4, 4)), 0.99) < 40
+    difference = np.abs(voxels_of(low)[tuple(nearest.T[::-1])] - voxels_of(registered)[inner].ravel())
+    assert np.median(difference) < 6  # The noise is 49 HU, so one voxel off would give several times that.
 
 
 def check_the_views(step):
