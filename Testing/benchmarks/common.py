@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+import timeit
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,3 +38,7 @@ def run_command(*arguments):
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, command)
     return time.perf_counter() - started, peak / 1e9
+
+
+def fastest(work, repeats=3):
+    return min(timeit.repeat(work, number=1, repeat=repeats))

@@ -1,11 +1,14 @@
-"""The CTDenoise panel on a 512x512x300 scan, in the test host, beside the command line."""
+"""Both panels on 512x512x300 scans, in the test host, beside the command line."""
 
+import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import slicer
 
 import ctdenoise
 from Testing.benchmarks.common import DATA, print_table, run_command
@@ -16,6 +19,7 @@ application.start()
 # These need the host's `qt` and module paths.
 from CTDenoiseSlicer import nodules, views  # noqa: E402
 from CTDenoiseSlicer.sample_data import add_scan  # noqa: E402
+from Testing.extension import researcher  # noqa: E402
 from Testing.extension.host import user  # noqa: E402
 
 
@@ -33,7 +37,7 @@ def seconds_until_shown(change, repeats=8):
     return max(times)
 
 
-def main():
+def reading():
     chest = ctdenoise.read(DATA / "test/ge/LIDC-0001")
     scan = replace(chest, voxels=np.resize(chest.voxels, (300, 512, 512)), frames=())
     with tempfile.TemporaryDirectory() as folder:
@@ -64,5 +68,28 @@ def main():
     )
 
 
+def training(folder):
+    # In a process of its own, which may load torch.
+    code = "import pathlib, sys, Testing.benchmarks.scale as s; s.write_long_pair(pathlib.Path(sys.argv[1]))"
+    subprocess.run([sys.executable, "-c", code, folder], check=True)
+    (folder / "cohort.csv").write_text("case,normal,low\nchest,normal.nrrd,moved.nrrd")
+    panel = user.open_module("CTDenoiseTraining").panel
+    researcher.answer(panel.cases.ui.openButton, folder / "cohort.csv")
+    researcher.run(panel, panel.register, panel.register.ui.registerButton)
+    stall, ui = user.wait_until(lambda: not panel.inspect.tasks.busy), panel.inspect.ui
+    ui.patchesBox.checked = True
+    print_table(
+        ["A registered 512x512x300 pair", "Seconds"],
+        [
+            ("Longest stall while it loads", stall),
+            ("Another view", seconds_until_shown(lambda n: ui.viewBox.setCurrentIndex((n + 1) % 7))),
+            ("Another threshold", seconds_until_shown(lambda n: ui.thresholdSlider.setValue(10 * n))),
+        ],
+    )
+
+
 if __name__ == "__main__":
-    main()
+    reading()
+    slicer.mrmlScene.Clear(0)
+    with tempfile.TemporaryDirectory() as scratch:
+        training(Path(scratch))

@@ -1,0 +1,90 @@
+"""Memory at the first paper's size and for every architecture, and the share of a step that data takes."""
+
+import argparse
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import ctdenoise
+from ctdenoise.datasets.layout import read_index
+from ctdenoise.models.info import ModelInfo
+from ctdenoise.models.model import Model, save_model
+from ctdenoise.networks import ARCHITECTURES, build_network
+from ctdenoise.simulation.breathing import Breath, second_breath
+from ctdenoise.training.from_datasets import open_datasets, training_data
+from ctdenoise.training.processes import Place
+from ctdenoise.training.recipe import make_recipe
+from ctdenoise.training.trainer import Trainer
+from Testing.benchmarks.common import DATA, print_table, run_command
+
+CASES, SLICES = 20, 300
+
+
+def write_long_pair(folder):
+    """A chest stretched to 300 slices, and a second breath of it. White noise is quicker to make than ASTRA's."""
+    chest = ctdenoise.read(DATA / "test/ge/LIDC-0001")
+    places = np.linspace(0, len(chest.voxels) - 1, SLICES)
+    normal = ctdenoise.Scan(chest.voxels[places.round().astype(int)], chest.geometry.regridded((1, 1, places[1])))
+    noise = np.random.default_rng(0).integers(-90, 91, normal.voxels.shape, np.int16)
+    for name, scan in (("moved", second_breath(normal, Breath(normal, 0))), ("still", normal)):
+        noisy = np.where(scan.voxels > -2000, scan.voxels + noise, scan.voxels)
+        ctdenoise.write(replace(scan, voxels=noisy), folder / f"{name}.nrrd")
+    ctdenoise.write(normal, folder / "normal.nrrd")
+
+
+def paper_size(folder):
+    """Three cases need registering; the others are aligned, which only saves time."""
+    write_long_pair(folder)
+    rows = [f"{n},normal.nrrd,{'moved' if n % 8 == 0 else 'still'}.nrrd" for n in range(CASES)]
+    (folder / "cohort.csv").write_text("\n".join(["case,normal,low", *rows]))
+    cost = run_command("pairs", folder / "cohort.csv", "-o", folder / "dataset")
+    patches = sum(record.patches for record in read_index(folder / "dataset")["cases"])
+    yield f"`pairs`: {CASES} cases of {SLICES} slices, {patches:,} patches", *cost
+    for name, steps in (("ld-cnn", 300), ("swift", 300)):
+        yield (
+            f"`train --arch {name} --steps {steps}` on them",
+            *run_command("train", folder / "dataset", "-o", folder / name, "--arch", name, "--steps", steps),
+        )
+
+
+def data_share(name, folder):
+    recipe = make_recipe(name)
+    trainer = Trainer(recipe, training_data(open_datasets([folder / "dataset"]), recipe), Place(torch.device("cpu")))
+    times = []
+    for step in range(40):
+        started, batches = time.perf_counter(), trainer.batches(step)
+        loaded = time.perf_counter()
+        trainer.step(step, batches)
+        times.append((loaded - started, time.perf_counter() - started))
+    data, whole = np.mean(times[5:], axis=0)
+    return f"`{name}`", 1000 * whole, 1000 * data, f"{data / whole:.1%}"
+
+
+def inference(name, folder):
+    network, cells = build_network(name), []
+    save_model(Model(network, ModelInfo(name, network.options, sources=["a", "b", "c"])), folder / "model.safetensors")
+    scan = ctdenoise.read(DATA / "test/ge/LIDC-0001/0060.dcm")
+    for zoom in (1, 2):
+        image = ctdenoise.Scan(scan.voxels.repeat(zoom, 1).repeat(zoom, 2), scan.geometry)
+        path = ctdenoise.write(image, folder / "slice.nrrd", overwrite=True)
+        options = ["--model", folder / "model.safetensors", "--source", "a", "--overwrite"]
+        cells += run_command("denoise", path, "-o", folder / "out.nrrd", *options)
+    return f"`{name}`", *cells
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["dataset", "inference"])
+    parts = parser.parse_args().parts
+    with tempfile.TemporaryDirectory() as scratch:
+        if "dataset" in parts:
+            print_table(["", "Seconds", "Peak GB"], paper_size(Path(scratch)))
+            shares = (data_share(name, Path(scratch)) for name in ("ld-cnn", "swift"))
+            print_table(["With its own recipe", "A step, ms", "Data, ms", "Share"], shares)
+        if "inference" in parts:
+            header = ["One slice, the whole command", "512x512: seconds", "Peak GB", "1024x1024: seconds", "Peak GB"]
+            print_table(header, (inference(name, Path(scratch)) for name in ARCHITECTURES))
