@@ -15,6 +15,7 @@ from typing import Any
 from CTDenoiseSlicer import child
 
 _SILENCE_SECONDS = 60
+_MOST_MISSED_POLLS = 75
 _LOG_TAIL_BYTES = 8000
 _REPORTING = ("--json", "--progress=json")
 _ERROR_PREFIX = "ctdenoise: error: "
@@ -49,6 +50,7 @@ class Job:
         self.folder = folder
         self._process = process
         self._stop_time: float | None = None
+        self._missed_polls = 0
 
     @classmethod
     def start(cls, arguments: Sequence[object], folder: Path, *, detached: bool = False) -> "Job":
@@ -72,15 +74,18 @@ class Job:
         """Those that it was started with."""
         return list(json.loads((self.folder / child.ARGUMENTS).read_bytes()))[: -len(_REPORTING)]
 
+    def has_heartbeat(self) -> bool:
+        heartbeat = self.folder / child.PROCESS_ID
+        is_recent = heartbeat.exists() and time.time() - heartbeat.stat().st_mtime < _SILENCE_SECONDS
+        return is_recent and not self._read(child.EXIT_CODE)
+
     def is_running(self) -> bool:
         if self._process is None:
-            heartbeat = self.folder / child.PROCESS_ID
-            return (
-                not self._read(child.EXIT_CODE)
-                and heartbeat.exists()
-                and time.time() - heartbeat.stat().st_mtime < _SILENCE_SECONDS
-            )
+            # When the computer wakes from sleep, the last beat is old and the next about to come.
+            self._missed_polls = 0 if self.has_heartbeat() else self._missed_polls + 1
+            return not self._read(child.EXIT_CODE) and self._missed_polls < _MOST_MISSED_POLLS
         if self._process.poll() is not None:
+            (self.folder / child.PROCESS_ID).unlink(missing_ok=True)
             if self._process.stdin:
                 self._process.stdin.close()
             return False

@@ -26,7 +26,7 @@ class PanelWidget(ScriptedLoadableModuleWidget):
 
     def enter(self) -> None:
         if self.panel:
-            self.panel.refresh()
+            self.panel.enter()
 
     def exit(self) -> None:
         if self.panel:

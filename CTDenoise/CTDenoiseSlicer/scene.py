@@ -19,12 +19,8 @@ def find_node(kind: str, role: str) -> Node:
 
 def add_node(kind: str, role: str, name: str) -> Node:
     node = slicer.mrmlScene.AddNewNodeByClass(kind, slicer.mrmlScene.GenerateUniqueName(name))
-    set_role(node, role)
-    return node
-
-
-def set_role(node: Node, role: str) -> None:
     node.SetAttribute(_ROLE, role)
+    return node
 
 
 def ensure_node(kind: str, role: str, name: str) -> Node:
@@ -33,8 +29,11 @@ def ensure_node(kind: str, role: str, name: str) -> Node:
 
 def remove_nodes(nodes: list[Node]) -> None:
     for node in filter(None, nodes):
-        if node.GetScene():  # A display node may have gone with its volume.
+        if slicer.mrmlScene.IsNodePresent(node):
+            # Only the desktop application removes a volume's display node with it.
+            display = node.GetDisplayNode() if node.IsA("vtkMRMLVolumeNode") else None
             slicer.mrmlScene.RemoveNode(node)
+            remove_nodes([display])
 
 
 def placed_points(markup: Node) -> NDArray[np.float64]:

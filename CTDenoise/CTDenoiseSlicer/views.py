@@ -36,20 +36,20 @@ def register_layout() -> None:
 class Layers(NamedTuple):
     background: Node
     foreground: Node = None
-    opacity: float = 0.0
-    added: bool = False
-    """The two layers' colours add up, instead of blending."""
 
 
-def show_side_by_side(left: Layers, right: Layers) -> None:
-    """Two linked views of the place that the left one shows."""
+def show_side_by_side(left: Layers, right: Layers, *, opacity: float = 0.0, added: bool = False) -> None:
+    """Two linked views of the place that the left one shows. With `added`, the layers' colours add up.
+
+    Slicer's controllers pass any opacity on to the linked views, so both always get the same.
+    """
     layout = _layout_node()
     if layout and layout.GetViewArrangement() != _MEASURING_LAYOUT_ID:
         _arrange(slicer.vtkMRMLLayoutNode.SlicerLayoutSideBySideView)
     first, second = _logic(LEFT), _logic(RIGHT)
     if not (first and second):
         return
-    for logic, (background, foreground, opacity, added) in ((first, left), (second, right)):
+    for logic, (background, foreground) in ((first, left), (second, right)):
         composite = logic.GetSliceCompositeNode()
         composite.SetBackgroundVolumeID(background.GetID())
         composite.SetForegroundVolumeID(foreground.GetID() if foreground else None)
@@ -70,25 +70,23 @@ def show_side_by_side(left: Layers, right: Layers) -> None:
     follower.UpdateMatrices()
 
 
-def set_overlay_opacity(opacity: float, names: tuple[str, ...] = (LEFT,)) -> None:
-    for logic in filter(None, map(_logic, names)):
-        logic.GetSliceCompositeNode().SetForegroundOpacity(opacity)
+def set_overlay_opacity(opacity: float) -> None:
+    for composite in _composites():
+        composite.SetForegroundOpacity(opacity)
 
 
 def blend_plainly() -> None:
-    for logic in filter(None, map(_logic, (LEFT, RIGHT))):
-        logic.GetSliceCompositeNode().SetCompositing(slicer.vtkMRMLSliceCompositeNode.Alpha)
+    for composite in _composites():
+        composite.SetCompositing(composite.Alpha)
 
 
 def show_labels(labels: Node, *, opacity: float) -> None:
     """On the right-hand view. With an opacity of 0, they are taken off it."""
-    if composite := (logic := _logic(RIGHT)) and logic.GetSliceCompositeNode():
-        if opacity:
-            composite.SetLabelVolumeID(labels.GetID())
-            composite.SetLabelOpacity(opacity)
-        elif composite.GetLabelVolumeID() == labels.GetID():
-            composite.SetLabelVolumeID(None)
-            composite.SetLabelOpacity(1)
+    for right in _composites()[1:]:
+        if opacity or right.GetLabelVolumeID() == labels.GetID():
+            right.SetLabelVolumeID(labels.GetID() if opacity else None)
+            for composite in _composites():
+                composite.SetLabelOpacity(opacity or 1)
 
 
 def show_table_and_plot(table: Node, chart: Node) -> None:
@@ -166,6 +164,10 @@ def _arrange(arrangement: int) -> None:
 def _slice_to_ras() -> NDArray[np.float64]:
     logic = _logic(LEFT)
     return np.asarray(slicer.util.arrayFromVTKMatrix(logic.GetSliceNode().GetSliceToRAS())) if logic else np.eye(4)
+
+
+def _composites() -> list[Node]:
+    return [logic.GetSliceCompositeNode() for logic in map(_logic, (LEFT, RIGHT)) if logic]
 
 
 def _logic(name: str) -> Node:

@@ -10,6 +10,7 @@ import slicer
 from numpy.typing import NDArray
 
 from ctdenoise.datasets.cohort import Case
+from ctdenoise.datasets.settings import PairSettings
 from ctdenoise.errors import InputError
 from ctdenoise.geometry import Geometry
 from ctdenoise.io.volume import read_volume
@@ -19,11 +20,10 @@ from ctdenoise.quality.tissues import Tissue
 from ctdenoise.quality.windows import WINDOWS
 from ctdenoise.registration import files
 from ctdenoise.scan import Scan
-from CTDenoiseSlicer import scene, volumes
+from CTDenoiseSlicer import volumes
 from CTDenoiseSlicer.tasks import Steps, run_engine, scratch_folder
 from CTDenoiseSlicer.volumes import FLIP_RAS_LPS, Node, voxels_of
 
-ROLE = "inspected"
 _SQUARE_MM = 35
 _HIDDEN = -30_000
 _ACCEPTED, _REFUSED = 1, 2
@@ -31,16 +31,15 @@ _ACCEPTED, _REFUSED = 1, 2
 
 @dataclass(frozen=True)
 class Fit:
-    label: str
+    case: Case
     report: dict[str, Any]
     maps: PatchMaps
     grid: Geometry
     """Of the patch maps."""
-    transform: Node
     nodes: dict[str, Node]
 
     def is_whole(self) -> bool:
-        return all(map(slicer.mrmlScene.IsNodePresent, (self.transform, *self.nodes.values())))
+        return all(map(slicer.mrmlScene.IsNodePresent, self.nodes.values()))
 
     def excluded(self, boxes: list[Geometry]) -> NDArray[np.bool_]:
         patch = self.report["selection"]["patch"]
@@ -63,18 +62,17 @@ class Fit:
         first, second = (np.reshape(slicer.util.arrayFromMarkupsControlPoints(each), (-1, 3)) for each in (normal, low))
         if len(first) != len(second) or not len(first):
             raise InputError(f"Landmarks come in pairs, but the lists have {len(first)} and {len(second)} points.")
-        mapped = list(map(self.transform.GetTransformFromParent().TransformPoint, first.tolist()))
+        mapped = list(map(self.nodes["transform"].GetTransformFromParent().TransformPoint, first.tolist()))
         return np.asarray(np.linalg.norm(mapped - second, axis=1))
 
 
-def remove_fit() -> None:
-    scene.remove_nodes(scene.nodes_with_role("vtkMRMLNode", ROLE))
+def load_fit(case: Case, folder: Path, preset: str, nodes: dict[str, Node]) -> Steps[Fit]:
+    """Each node goes into `nodes` as it is added, so that the caller can remove those of an unfinished load too."""
+    from ctdenoise.workflows.pairs.volumes import registration_key  # Slow to import.
 
-
-def load_fit(case: Case, folder: Path) -> Steps[Fit]:
-    """In place of the case that was shown before."""
-    report, nodes = json.loads((folder / files.REPORT).read_bytes()), {}
-    remove_fit()
+    report = json.loads((folder / files.REPORT).read_bytes())
+    if report.get("key") != registration_key(case, PairSettings(preset=preset)):
+        raise InputError(f"The scans of '{case.case}' or the preset have changed. Register it again in step 2.")
     # The engine reads the scans, so that they are the very ones that it registered.
     for role in ("normal", "low"):
         series = getattr(case, f"series_{role}")
@@ -88,20 +86,23 @@ def load_fit(case: Case, folder: Path) -> Steps[Fit]:
             ]
             yield from run_engine(arguments, scratch)
             nodes[role] = yield from _add_scan(read_volume(scratch / "scan.nrrd"), f"{case.case} {role} dose")
-    after = nodes["after"] = yield from _add_scan(read_volume(folder / files.REGISTERED), f"{case.case} registered")
+    nodes["after"] = yield from _add_scan(read_volume(folder / files.REGISTERED), f"{case.case} registered")
     # Without the table's move, the two scans would often not even overlap.
     shifted = FLIP_RAS_LPS @ volumes.geometry_of(nodes["low"]).moved(np.negative(report["shift_mm"])).affine
     before = volumes.new_volume((1, 1, 1), np.int16, shifted)
     before.SetAndObserveImageData(nodes["low"].GetImageData())
     nodes["before"] = _add(before, f"{case.case} low dose, shifted only", is_aid=True)
-    nodes["before squares"], nodes["after squares"] = (yield from _squares(before)), (yield from _squares(after))
+    for name in ("before", "after"):
+        nodes[f"{name} squares"] = yield from _squares(nodes[name])
     stored = [read_volume(folder / name) for name in (files.SSIM, files.HU_DIFFERENCE, files.TISSUE)]
     maps, grid = PatchMaps(*(each.voxels for each in stored)), stored[0].geometry
     ssim = Scan(np.where(maps.tissue == Tissue.AIR, np.float32(_HIDDEN), maps.ssim), grid)
     nodes["ssim"] = _see_through((yield from _add_scan(ssim, "Local SSIM", is_aid=True)))
     nodes["jacobian"] = yield from _add_scan(read_volume(folder / files.JACOBIAN), "Jacobian", is_aid=True)
     nodes["patches"] = _patch_labels(ssim)
-    return Fit(case.case, report, maps, grid, _transform(folder / files.TRANSFORM, case.case), nodes)
+    nodes["patch colours"] = nodes["patches"].GetDisplayNode().GetColorNode()
+    nodes["transform"] = _transform(folder / files.TRANSFORM, case.case)
+    return Fit(case, report, maps, grid, nodes)
 
 
 def _add_scan(scan: Scan, name: str, *, is_aid: bool = False) -> Steps[Node]:
@@ -113,14 +114,9 @@ def _add(node: Node, name: str, *, is_aid: bool) -> Node:
     """An aid is only for the views: no selector offers it, and no scene saves it."""
     node.SetHideFromEditors(is_aid)
     volumes.add_to_scene(node, name, window=WINDOWS["lung"])
-    return _own(node, node.GetDisplayNode(), is_aid=is_aid)
-
-
-def _own(*nodes: Node, is_aid: bool) -> Node:
-    for node in nodes:
-        scene.set_role(node, ROLE)
-        node.SetSaveWithScene(not is_aid)
-    return nodes[0]
+    for each in (node, node.GetDisplayNode()):
+        each.SetSaveWithScene(not is_aid)
+    return node
 
 
 def _see_through(node: Node) -> Node:
@@ -162,14 +158,16 @@ def _patch_labels(like: Scan) -> Node:
     node.SetHideFromEditors(True)
     slicer.mrmlScene.AddNode(node)
     node.SetAndObserveDisplayNodeID(display.GetID())
-    return _own(node, display, colors, is_aid=True)
+    for each in (node, display, colors):
+        each.SetSaveWithScene(False)
+    return node
 
 
 def _transform(path: Path, label: str) -> Node:
     """The storage node stays out of the scene, or saving the scene would write over the dataset's file."""
-    node = scene.add_node("vtkMRMLTransformNode", ROLE, f"{label} low to normal")
-    storage = slicer.vtkMRMLTransformStorageNode()
+    node, storage = slicer.vtkMRMLTransformNode(), slicer.vtkMRMLTransformStorageNode()
     storage.SetFileName(str(path))
     if not storage.ReadData(node):
         raise InputError(f"Slicer cannot read {path}. Register the case again.")
-    return node
+    node.SetName(slicer.mrmlScene.GenerateUniqueName(f"{label} low to normal"))
+    return slicer.mrmlScene.AddNode(node)

@@ -2,6 +2,7 @@
 
 from CTDenoiseSlicer import views
 from CTDenoiseSlicer.views import Layers
+from CTDenoiseSlicer.volumes import Node
 from CTDenoiseTrainingSlicer.fit import Fit
 
 FADE, FLICKER, CHECKERBOARD, COLOURS, DIFFERENCE, SSIM, JACOBIAN = range(7)
@@ -25,23 +26,26 @@ def show_fit(fit: Fit, mode: int, *, fade: float) -> None:
         fit.nodes["normal"],
         [fit.nodes[name + " squares" * (mode == CHECKERBOARD)] for name in ("before", "after")],
     )
-    set_colours(fit, mode)
+    set_colours(fit.nodes, mode)
     if mode in _MAPS:
         name, window = _MAPS[mode]
         views.set_window([fit.nodes[name]], window)
         fit.nodes[name].GetDisplayNode().SetAndObserveColorNodeID("vtkMRMLColorTableNodeRainbow")
-        views.show_side_by_side(Layers(normal, fit.nodes[name], _MAP_OPACITY), Layers(moving[1]))
+        views.show_side_by_side(Layers(normal, fit.nodes[name]), Layers(moving[1]), opacity=_MAP_OPACITY)
     else:
         opacity = {FADE: fade, DIFFERENCE: 0.5}.get(mode, 1.0)
-        views.show_side_by_side(*(Layers(normal, each, opacity, added=mode == COLOURS) for each in moving))
+        views.show_side_by_side(
+            Layers(normal, moving[0]), Layers(normal, moving[1]), opacity=opacity, added=mode == COLOURS
+        )
 
 
-def set_colours(fit: Fit, mode: int) -> None:
+def set_colours(nodes: dict[str, Node], mode: int) -> None:
     fixed, moving = _COLOURS.get(mode, ("Grey", "Grey"))
     for name, colours in (("normal", fixed), ("before", moving), ("after", moving)):
-        fit.nodes[name].GetDisplayNode().SetAndObserveColorNodeID(f"vtkMRMLColorTableNode{colours}")
+        if display := nodes[name].GetDisplayNode():
+            display.SetAndObserveColorNodeID(f"vtkMRMLColorTableNode{colours}")
 
 
-def scan_nodes(fit: Fit) -> list[object]:
+def scan_nodes(fit: Fit) -> list[Node]:
     """Those that share one window."""
-    return [node for name, node in fit.nodes.items() if name not in ("ssim", "jacobian", "patches")]
+    return [fit.nodes[name] for name in ("normal", "low", "before", "after", "before squares", "after squares")]

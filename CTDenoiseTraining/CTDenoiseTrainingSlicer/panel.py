@@ -27,7 +27,7 @@ class TrainingPanel(Panel):
         last = Path(qt.QSettings().value(_COHORT, ""))
         self.project = Project(last) if last.is_file() else None
         self.cohort: list[Case] = []
-        self.cohort_error = ""
+        self.cohort_error, self.is_entered = "", False
         self.tabs, self._pages = qt.QTabWidget(), dict[str, Any]()
         layout.addWidget(self.tabs)
         self.cases: CasesStep = self.add(CasesStep(self))
@@ -53,7 +53,7 @@ class TrainingPanel(Panel):
         self.tabs.setCurrentWidget(self._pages[step.title])
 
     def is_showing(self, step: Any) -> bool:
-        return bool(self.tabs.currentIndex == list(self._pages).index(step.title))
+        return self.is_entered and bool(self.tabs.currentIndex == list(self._pages).index(step.title))
 
     def open(self, cohort: Path) -> None:
         project = Project(cohort)
@@ -70,7 +70,12 @@ class TrainingPanel(Panel):
             self.cohort, self.cohort_error = [], str(error)
         super().refresh()
 
+    def enter(self) -> None:
+        self.is_entered = True
+        self._on_tab_chosen()
+
     def leave(self) -> None:
+        self.is_entered = False
         self.inspect.leave()
 
     def _on_tab_chosen(self) -> None:

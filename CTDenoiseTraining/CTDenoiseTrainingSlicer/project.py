@@ -1,6 +1,7 @@
 """A cohort file and the folder beside it where the steps write. These files are all the panel's state."""
 
 import hashlib
+import json
 import shlex
 import shutil
 from collections.abc import Iterable, Sequence
@@ -12,11 +13,13 @@ from typing import Any
 from ctdenoise.datasets import layout
 from ctdenoise.datasets.cohort import Case, cell_text, read_cohort, write_cohort
 from ctdenoise.errors import InputError
+from ctdenoise.output import write_json
 from ctdenoise.registration.files import REPORT
 from ctdenoise.training.files import MODEL
 from CTDenoiseSlicer.child import ARGUMENTS
 
 NOISES = ("real", "synthetic")
+_SETTINGS = "panel.json"
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,13 @@ class Project:
     def change(self, label: str, **fields: Any) -> None:
         changed = replace(self.case(label), **fields)
         self.save([changed if case.case == label else case for case in self.cases()])
+
+    def settings(self) -> dict[str, Any]:
+        path = self.folder / _SETTINGS
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+    def keep_settings(self, changes: dict[str, Any]) -> None:
+        write_json(self.settings() | changes, self.folder / _SETTINGS)
 
     def dataset(self, noise: str = "real") -> Path:
         return self.folder / f"dataset-{noise}"

@@ -119,7 +119,7 @@ def check_the_transform(fit):
     """Slicer's own use of the node must give the engine's volume, whose noise is that of the nearest voxel."""
     low, registered, inner = fit.nodes["low"], fit.nodes["after"], np.s_[8:32:4, 40:216, 40:216]
     points = geometry_of(registered).all_points(voxels_of(registered).shape)[inner].reshape(-1, 3) * (-1, -1, 1)
-    low.SetAndObserveTransformNodeID(fit.transform.GetID())
+    low.SetAndObserveTransformNodeID(fit.nodes["transform"].GetID())
     nearest = np.rint(world_to_indices(low)(points)).astype(int)
     low.SetAndObserveTransformNodeID(None)
     difference = np.abs(voxels_of(low)[tuple(nearest.T[::-1])] - voxels_of(registered)[inner].ravel())
@@ -228,6 +228,36 @@ def test_the_users_own_cohort_file_is_kept_and_a_bad_edit_is_refused(training, t
     assert [each.read_bytes() for each in training.project.folder.glob("cohort as found*")] == [found]
     answer(training.cases.ui.openButton, tmp_path / "absent.csv")
     assert training.project.cohort == path and slicer.app.errors_shown.pop()
+
+
+def test_a_new_cohort_never_replaces_a_file(aligned):
+    before = aligned.project.cohort.read_bytes()
+    answer(aligned.cases.ui.newButton, aligned.project.cohort.with_suffix(""))
+    assert "already exists" in slicer.app.errors_shown.pop() and aligned.project.cohort.read_bytes() == before
+
+
+def test_a_fit_is_shown_only_for_its_own_scans_and_tidying_the_scene_loses_nothing(aligned, widgets):
+    aligned.register.ui.caseBox.currentText, aligned.register.ui.patchBox.value = "c0", 32
+    run(aligned, aligned.register, aligned.register.ui.registerButton)
+    researcher.wait(step := aligned.inspect)
+    step.ui.reviewBox.currentText, step.ui.viewBox.currentIndex = "Accept", fit_views.SSIM
+    widgets[0].exit()
+    widgets[0].enter()
+    assert {user.slice_logic(n).GetSliceCompositeNode().GetForegroundOpacity() for n in (views.LEFT, views.RIGHT)} == {
+        0.35
+    }
+    user.click(step.ui.excludeButton)
+    (clone := slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode")).CopyContent(step.fit.nodes["normal"])
+    user.run(step, step.ui.showButton)
+    assert slicer.mrmlScene.IsNodePresent(clone)
+    for node in slicer.util.getNodesByClass("vtkMRMLDisplayableNode"):
+        slicer.mrmlScene.RemoveNode(node)
+    slicer.mrmlScene.Clear(0)
+    user.idle(0.5)
+    assert aligned.project.case("c0").exclude.exists() and "--patch=32" in aligned.dataset.command()
+    type_cells(aligned, 0, low="low1.nrrd")
+    assert "Register it again" in run(aligned, step, step.ui.showButton)
+    assert aligned.project.case("c0").review == ""
 
 
 def test_a_mac_is_told_that_only_simulated_noise_is_missing(aligned, monkeypatch):

@@ -30,6 +30,10 @@ def load_ui(path: Any) -> tuple[Any, Any]:
     return widget, slicer.util.childWidgetVariables(widget)
 
 
+def setting_of(control: Any) -> str:
+    return _CONTROLS[control.className()][0]
+
+
 def on_change(control: Any, handler: Callable[[], object]) -> None:
     control.connect(_CONTROLS[control.className()][1], lambda value: handler())
 
@@ -117,7 +121,7 @@ class Panel:
         self.place(section)
         for name in section.saved:
             control = getattr(section.ui, name)
-            self._defaults.append((control, getattr(control, _CONTROLS[control.className()][0])))
+            self._defaults.append((control, getattr(control, setting_of(control))))
             on_change(control, self._save)
         return section
 
@@ -125,7 +129,7 @@ class Panel:
         self.loading = True
         self.refresh()
         for control, default in self._defaults:
-            name, attribute = control.objectName, _CONTROLS[control.className()][0]
+            name, attribute = control.objectName, setting_of(control)
             if attribute == "currentNodeID":
                 if node := self.parameters.GetNodeReference(name):
                     control.setCurrentNode(node)
@@ -139,6 +143,9 @@ class Panel:
     def refresh(self) -> None:
         for section in self.sections:
             section.refresh()
+
+    def enter(self) -> None:
+        self.refresh()
 
     def leave(self) -> None:
         """The user goes to another module."""
@@ -154,7 +161,7 @@ class Panel:
         if self.loading:
             return
         for control, _ in self._defaults:
-            attribute = _CONTROLS[control.className()][0]
+            attribute = setting_of(control)
             if attribute == "currentNodeID":
                 self.parameters.SetNodeReferenceID(control.objectName, control.currentNodeID or None)
             else:

@@ -112,10 +112,8 @@ class CompareSection(Section):
         if mode == _REMOVED and result.removed:
             views.show_side_by_side(Layers(result.node), Layers(result.removed))
         else:
-            overlay = result.node if mode == _FADE else None
-            views.show_side_by_side(
-                Layers(result.original, overlay, self.ui.fadeSlider.value / 100), Layers(result.node)
-            )
+            left = Layers(result.original, result.node if mode == _FADE else None)
+            views.show_side_by_side(left, Layers(result.node), opacity=self.ui.fadeSlider.value / 100)
 
     def _compared(self) -> list[Node]:
         return [result.original, result.node] if (result := self.result) else []

@@ -14,6 +14,7 @@ from ctdenoise.errors import InputError
 from ctdenoise.io.tables import read_text, unescaped, write_csv
 
 ACCEPT, REJECT = "accept", "reject"
+SCAN_COLUMNS = ("normal", "low", "series_normal", "series_low")
 _REQUIRED = ("case", "normal", "low")
 _PATHS = ("normal", "low", "nodules", "exclude")
 _DLPS = ("dlp_normal", "dlp_low")

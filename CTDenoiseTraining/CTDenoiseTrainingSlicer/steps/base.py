@@ -9,7 +9,7 @@ import slicer
 
 from ctdenoise.errors import InputError
 from CTDenoiseSlicer import installer
-from CTDenoiseSlicer.panels.base import Section, load_ui, on_change, on_click
+from CTDenoiseSlicer.panels.base import Section, load_ui, on_change, on_click, setting_of
 from CTDenoiseSlicer.panels.task_bar import TaskBar, report_error
 from CTDenoiseSlicer.tasks import Cancelled, Steps, run_engine, scratch_folder
 from CTDenoiseTrainingSlicer.project import Project
@@ -24,6 +24,8 @@ def ui_file(name: str) -> Path:
 class Step(Section):
     title = ""
     """Of its tab."""
+    kept: tuple[str, ...] = ()
+    """The controls that the project keeps, since its files depend on them."""
     gated: tuple[str, ...] = ()
     """The controls that wait until the step needs nothing."""
 
@@ -33,8 +35,11 @@ class Step(Section):
         self.ui.footerArea.layout().addWidget(footer)
         self.tasks = TaskBar(self.footer.taskArea.layout(), panel.refresh)
         self._filling = False
-        for name in self.saved:
-            on_change(getattr(self.ui, name), self._show_state)
+        for name in (*self.saved, *self.kept):
+            on_change(getattr(self.ui, name), lambda: None if self._filling else self._show_state())
+        self._defaults = self._kept_values()
+        for name in self.kept:
+            on_change(getattr(self.ui, name), self._keep)
         on_click(self.footer.copyButton, lambda: slicer.app.clipboard().setText(self.footer.commandEdit.plainText))
 
     @property
@@ -58,8 +63,12 @@ class Step(Section):
     def refresh(self) -> None:
         self._filling = True
         try:
+            settings = self.project.settings() if self.kept and self.panel.project else {}
+            for name, default in self._defaults.items():
+                control = getattr(self.ui, name)
+                setattr(control, setting_of(control), settings.get(name, default))
             self.fill()
-        except (InputError, OSError) as error:
+        except (InputError, OSError, ValueError) as error:
             self.panel.cohort_error = self.panel.cohort_error or str(error)
         finally:
             self._filling = False
@@ -100,6 +109,13 @@ class Step(Section):
 
     def missing(self) -> str:
         return self.panel.cohort_error or (self.needs() if self.panel.cohort else "Add a case in step 1.")
+
+    def _kept_values(self) -> dict[str, Any]:
+        return {name: getattr(control := getattr(self.ui, name), setting_of(control)) for name in self.kept}
+
+    def _keep(self) -> None:
+        if self.panel.project and not self._filling:
+            self.project.keep_settings(self._kept_values())
 
     def _show_state(self) -> None:
         missing = self.missing()

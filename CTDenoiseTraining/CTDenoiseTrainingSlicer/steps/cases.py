@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import qt
 
 from ctdenoise.datasets import layout
-from ctdenoise.datasets.cohort import COLUMNS, Case, cell_text, parse_cell
+from ctdenoise.datasets.cohort import ACCEPT, COLUMNS, SCAN_COLUMNS, Case, cell_text, parse_cell
 from ctdenoise.datasets.dose import dose_reduction
 from ctdenoise.errors import InputError
 from CTDenoiseSlicer import volumes
@@ -80,6 +81,8 @@ class CasesStep(Step):
     def _new(self) -> None:
         path = chosen_path(qt.QFileDialog.getSaveFileName(self.widget, "New cohort", "cohort.csv", "Cohort (*.csv)"))
         path = path if path.suffix.lower() == ".csv" else Path(f"{path}.csv")
+        if path.exists() and path.stat().st_size:
+            raise InputError(f"{path} already exists, and is left as it is. Open it, or choose another name.")
         path.touch()
         Project(path).save([])
         self.panel.open(path)
@@ -89,7 +92,9 @@ class CasesStep(Step):
 
     def _new_label(self) -> str:
         """Never a volume's or a folder's name, which may be the patient's."""
-        return unused_name(f"case-{len(self.panel.cohort) + 1}", (case.case for case in self.panel.cohort))
+        taken = {case.case.casefold() for case in self.panel.cohort}
+        labels = (f"case-{number}" for number in count(len(taken) + 1))
+        return next(label for label in labels if label not in taken and not self.project.is_registered(label))
 
     def _add_volumes(self) -> Steps[str]:
         normal, low = self.ui.normalSelector.currentNode(), self.ui.lowSelector.currentNode()
@@ -120,4 +125,7 @@ class CasesStep(Step):
     def _edit(self, row: int, column: int) -> None:
         if (name := _COLUMNS[column]) != _REDUCTION:
             value = parse_cell(name, self.ui.table.item(row, column).text(), self.project.cohort.parent)
-            self.project.change(self.panel.cohort[row].case, **{name: value})
+            case = self.panel.cohort[row]
+            # An acceptance was for the scans that were inspected.
+            is_void = name in SCAN_COLUMNS and case.review == ACCEPT
+            self.project.change(case.case, **{name: value}, **{"review": ""} if is_void else {})

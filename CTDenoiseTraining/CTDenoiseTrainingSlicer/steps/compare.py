@@ -16,8 +16,6 @@ from CTDenoiseSlicer.views import Layers
 from CTDenoiseSlicer.volumes import Node
 from CTDenoiseTrainingSlicer.steps.base import Step, ui_file
 
-_SHOWN = "vtkMRMLNode", "compared"
-
 
 class CompareStep(Step):
     title, ui_file = "Compare", ui_file("Compare")
@@ -29,6 +27,7 @@ class CompareStep(Step):
         self._models: dict[str, Path | str] = {}
         self._scores: list[dict[str, Any]] = []
         self._window = WINDOWS["lung"]
+        self._shown: list[Node] = []
         self.on_selection(self.ui.modelList)
         self.on_task(self.ui.compareButton, self._compare)
         for box in (self.ui.shownCaseBox, self.ui.leftBox, self.ui.rightBox):
@@ -87,10 +86,9 @@ class CompareStep(Step):
     def _show(self) -> None:
         case = self.ui.shownCaseBox.currentText
         own = {row["method"]: row for row in self._scores if row["case"] == case}
-        scene.remove_nodes(scene.nodes_with_role(*_SHOWN))
-        views.show_side_by_side(
-            *(Layers(self._load(own[box.currentText])) for box in (self.ui.leftBox, self.ui.rightBox))
-        )
+        scene.remove_nodes(self._shown)
+        self._shown = [self._load(own[box.currentText]) for box in (self.ui.leftBox, self.ui.rightBox)]
+        views.show_side_by_side(Layers(self._shown[0]), Layers(self._shown[1]))
         rows = score_rows(self._scores, "case", "method")
         rows[0][1] = f"method; window {self._window}"
         curves = [
@@ -106,7 +104,4 @@ class CompareStep(Step):
 
     def _load(self, row: dict[str, Any]) -> Node:
         node = finish(volumes.volume_from(read_volume(self._output / row["file"])))
-        volumes.add_to_scene(node, f"{row['case']} {row['method']}", window=self._window)
-        for each in (node, node.GetDisplayNode()):
-            scene.set_role(each, _SHOWN[1])
-        return node
+        return volumes.add_to_scene(node, f"{row['case']} {row['method']}", window=self._window)

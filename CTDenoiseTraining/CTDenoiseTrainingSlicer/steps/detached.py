@@ -1,6 +1,7 @@
 """A step whose job goes on when Slicer closes, and is found again."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,9 @@ class DetachedStep(Step):
 
     def start(self, arguments: Sequence[object], output: Path, packages: Sequence[str]) -> Steps[str]:
         yield from installer.ensure_engine(*packages)
-        job = Job.start(arguments, self.project.job_folder(output), detached=True)
+        job = Job(self.project.job_folder(output))
+        if not job.has_heartbeat():  # Two processes must never share a checkpoint.
+            job = Job.start(arguments, job.folder, detached=True)
         (job.folder / _REPORTED).unlink(missing_ok=True)
         return (yield from self._follow(job, output))
 
@@ -59,11 +62,15 @@ class DetachedStep(Step):
     def forget(self) -> None:
         self.tasks.close()
 
+    def _try_to_watch(self, output: Path) -> None:
+        with suppress(OSError):  # On Windows, a file cannot be read while the job replaces it.
+            self.watch(output)
+
     def _follow(self, job: Job, output: Path) -> Steps[str]:
         try:
             self.panel.refresh()
             self.began(output)
-            result = yield from follow(job, lambda: self.watch(output))
+            result = yield from follow(job, lambda: self._try_to_watch(output))
         except Exception as error:
             (job.folder / _REPORTED).touch()
             if isinstance(error, Cancelled):

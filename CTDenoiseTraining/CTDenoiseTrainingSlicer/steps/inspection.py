@@ -7,7 +7,7 @@ import numpy as np
 import slicer
 import vtk
 
-from ctdenoise.datasets.cohort import ACCEPT, REJECT
+from ctdenoise.datasets.cohort import ACCEPT, REJECT, SCAN_COLUMNS, Case
 from ctdenoise.errors import InputError
 from ctdenoise.geometry import Geometry
 from ctdenoise.io.markups import read_boxes
@@ -15,9 +15,9 @@ from ctdenoise.quality.windows import WINDOWS
 from CTDenoiseSlicer import scene, views
 from CTDenoiseSlicer.panels.base import Watcher, on_change, on_click, set_items, single_shot
 from CTDenoiseSlicer.tasks import Steps
-from CTDenoiseSlicer.volumes import FLIP_RAS_LPS
+from CTDenoiseSlicer.volumes import FLIP_RAS_LPS, Node
 from CTDenoiseTrainingSlicer import exclusions, fit_views
-from CTDenoiseTrainingSlicer.fit import Fit, load_fit, remove_fit
+from CTDenoiseTrainingSlicer.fit import Fit, load_fit
 from CTDenoiseTrainingSlicer.steps.base import Step, ui_file
 
 _REVIEWS = ("", ACCEPT, REJECT)
@@ -28,12 +28,14 @@ _NEW_REGION_MM = (50, 50, 50)
 
 class InspectStep(Step):
     title, ui_file = "Inspect", ui_file("Inspect")
-    saved = ("viewBox", "fadeSlider", "patchesBox", "thresholdSlider")
+    saved = ("viewBox", "fadeSlider", "patchesBox")
+    kept = ("thresholdSlider",)
     gated = ("caseBox", "showButton")
 
     def __init__(self, panel: Any) -> None:
         super().__init__(panel)
         self._fit: Fit | None = None
+        self._nodes: dict[str, Node] = {}
         self._excluded = np.zeros(1, bool)
         self._worst: Any = None
         self._opacities = cycle((0, 1))
@@ -78,7 +80,9 @@ class InspectStep(Step):
 
     def fill(self) -> None:
         set_items(self.ui.caseBox, [each for each in self.panel.register.pairs() if self.project.is_registered(each)])
-        case = next((each for each in self.panel.cohort if self.fit and each.case == self.fit.label), None)
+        case = next((each for each in self.panel.cohort if self.fit and _is_same_pair(each, self.fit.case)), None)
+        if not case and not self.panel.cohort_error:
+            self._fit = None
         self.ui.controls.enabled = bool(case)
         self.ui.reviewBox.currentIndex = _REVIEWS.index(case.review) if case else 0
         self.ui.reportLabel.text = _summary(self.fit) if self.fit else ""
@@ -101,21 +105,22 @@ class InspectStep(Step):
         """Other modules expect grey volumes and plain blending."""
         self._flicker.stop()
         self._flush()
-        if fit := self.fit:
-            fit_views.set_colours(fit, fit_views.FADE)
+        if "patches" in self._nodes:
+            fit_views.set_colours(self._nodes, fit_views.FADE)
             views.blend_plainly()
-            views.show_labels(fit.nodes["patches"], opacity=0)
+            views.show_labels(self._nodes["patches"], opacity=0)
 
     def forget(self) -> None:
         self.leave()
         self._fit = None
         scene.remove_nodes(exclusions.roi_nodes())
-        remove_fit()
+        scene.remove_nodes(list(self._nodes.values()))
+        self._nodes = {}
 
     def stop(self) -> None:
         super().stop()
-        self._flush()
-        self._fit = None
+        self.leave()
+        self._fit, self._nodes = None, {}
 
     def close(self) -> None:
         super().close()
@@ -126,7 +131,7 @@ class InspectStep(Step):
     def _load(self, label: str) -> Steps[str]:
         self.forget()
         case = self.project.case(label)
-        fit = yield from load_fit(case, self.project.registration(label))
+        fit = yield from load_fit(case, self.project.registration(label), self.panel.register.preset, self._nodes)
         boxes = read_boxes(case.exclude) if case.exclude else []
         for box in boxes:
             exclusions.add_roi(box)
@@ -134,8 +139,9 @@ class InspectStep(Step):
         self._watch_regions()
         self._windows.watch([fit.nodes["normal"].GetDisplayNode()])
         self.ui.caseBox.currentText = label
-        self.panel.show(self)
-        self.enter()
+        if self.panel.is_entered:
+            self.panel.show(self)
+            self.enter()
         self._measure_landmarks()
         return ""
 
@@ -149,7 +155,7 @@ class InspectStep(Step):
 
     def _set_opacity(self, opacity: float) -> None:
         if self.fit:
-            views.set_overlay_opacity(opacity, (views.LEFT, views.RIGHT))
+            views.set_overlay_opacity(opacity)
 
     def _flick(self) -> None:
         if self.ui.viewBox.currentIndex == fit_views.FLICKER:
@@ -186,7 +192,7 @@ class InspectStep(Step):
 
     def _review(self) -> None:
         if fit := self.fit:
-            self.project.change(fit.label, review=_REVIEWS[self.ui.reviewBox.currentIndex])
+            self.project.change(fit.case.case, review=_REVIEWS[self.ui.reviewBox.currentIndex])
 
     def _exclude(self) -> None:
         exclusions.add_roi(
@@ -208,16 +214,20 @@ class InspectStep(Step):
             self.attempt(self._save_regions)
 
     def _save_regions(self) -> None:
-        if fit := self._fit:
+        if fit := self.fit:  # Not when the user is emptying the scene.
             self._watch_regions()
             self._excluded = fit.excluded(exclusions.boxes())
-            exclusions.save(self.project, fit.label)
+            exclusions.save(self.project, fit.case.case)
+
+
+def _is_same_pair(first: Case, second: Case) -> bool:
+    return all(getattr(first, name) == getattr(second, name) for name in ("case", *SCAN_COLUMNS))
 
 
 def _summary(fit: Fit) -> str:
     report = fit.report
     lines = [
-        f"{fit.label}{', simulated' * report['simulated']}: {report['folded_fraction']:.2%} of the tissue is folded."
+        f"{fit.case.case}{', simulated' * report['simulated']}: {report['folded_fraction']:.2%} of the tissue is folded."
     ]
-    lines += [f"PROBLEM: {each} The case is held back unless you accept it." for each in report["problems"]]
+    lines += [f"PROBLEM: {each} It is held back unless you accept it." for each in report["problems"]]
     return "\n".join([*lines, *report["notes"]])

@@ -9,12 +9,17 @@ from CTDenoiseTrainingSlicer.steps.base import Step, case_messages, fill_table, 
 
 class RegisterStep(Step):
     title, ui_file = "Register", ui_file("Register")
-    saved = ("caseBox", "presetBox", "patchBox")
+    saved = ("caseBox",)
+    kept = ("presetBox", "patchBox")
     gated = ("registerButton",)
 
     def __init__(self, panel: Any) -> None:
         super().__init__(panel)
         self.on_task(self.ui.registerButton, self._register)
+
+    @property
+    def preset(self) -> str:
+        return str(self.ui.presetBox.currentText)
 
     def pairs(self) -> list[str]:
         return [case.case for case in self.panel.cohort if case.normal and case.low]
@@ -33,7 +38,7 @@ class RegisterStep(Step):
         """Those that building the dataset must repeat, to reuse the registrations."""
         threshold = self.panel.inspect.threshold
         return [
-            f"--preset={self.ui.presetBox.currentText}",
+            f"--preset={self.preset}",
             f"--patch={self.ui.patchBox.value}",
             f"--ssim={threshold:g}",
         ]

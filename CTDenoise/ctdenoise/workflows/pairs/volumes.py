@@ -67,14 +67,18 @@ class CaseScans:
         return read_scan(path, series=series or None, **leniency, progress=self.progress)
 
 
+def registration_key(case: Case, settings: PairSettings) -> str:
+    """It changes when the case must be registered again."""
+    inputs = [file for path in (case.normal, case.low) if path for file in scan_files(path)]
+    stages = load_stages(settings.preset, settings.parameter_files)
+    return fingerprint(inputs, [case.series_normal, case.series_low, stages])
+
+
 def registration_of(scans: CaseScans, dataset: Path) -> tuple[sitk.Transform, dict[str, Any]]:
     """The transform and its report, from the dataset's folder if they are there and still hold."""
     case, settings = scans.case, scans.settings
     folder = registration_folder(dataset, case.case)
-    inputs = [file for path in (case.normal, case.low) if path for file in scan_files(path)]
-    key = fingerprint(
-        inputs, [case.series_normal, case.series_low, load_stages(settings.preset, settings.parameter_files)]
-    )
+    key = registration_key(case, settings)
     report = json.loads((folder / files.REPORT).read_bytes()) if (folder / files.REPORT).exists() else {}
     if report.get("key") == key:
         transform = transforms.read_transform(folder / files.TRANSFORM)
