@@ -75,8 +75,9 @@ def set_overlay_opacity(opacity: float) -> None:
         composite.SetForegroundOpacity(opacity)
 
 
-def blend_plainly() -> None:
+def hide_overlays() -> None:
     for composite in _composites():
+        composite.SetForegroundOpacity(0)
         composite.SetCompositing(composite.Alpha)
 
 

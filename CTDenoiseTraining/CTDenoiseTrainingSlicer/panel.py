@@ -29,6 +29,7 @@ class TrainingPanel(Panel):
         self.cohort: list[Case] = []
         self.cohort_error, self.is_entered = "", False
         self.tabs, self._pages = qt.QTabWidget(), dict[str, Any]()
+        self.tabs.usesScrollButtons = False
         layout.addWidget(self.tabs)
         self.cases: CasesStep = self.add(CasesStep(self))
         self.register: RegisterStep = self.add(RegisterStep(self))

@@ -36,7 +36,7 @@ def stock(points):
     method.UpdateLargestPossibleRegion()
     seconds, transform = time.perf_counter() - started, method.GetCombinationTransform()
     mapped = [list(transform.TransformPoint(point)) for point in points[0].tolist()]
-    return "Stock rigid + B-spline", np.linalg.norm(mapped - points[1], axis=1).mean(), "", seconds
+    return "Stock rigid + B-spline", "", np.linalg.norm(mapped - points[1], axis=1).mean(), "", seconds
 
 
 def real_pair(folder):
@@ -46,14 +46,15 @@ def real_pair(folder):
     noise = np.random.default_rng(0).normal(0, 150, low.voxels.shape).astype(np.int16)
     for name, moving, preset in (
         ("`default`", low, "default"),
-        ("`default`, 150 HU of white noise added", replace(low, voxels=low.voxels + noise), "default"),
-        ("`default`, at a simulated 6 % dose", ctdenoise.simulate(low, dose=0.06), "default"),
+        ("`default`, with white noise added", replace(low, voxels=low.voxels + noise), "default"),
+        *((f"`default`, at a simulated {d:.0%} dose", ctdenoise.simulate(low, dose=d), "default") for d in (0.3, 0.06)),
         ("`paper`", low, "paper"),
     ):
         started = time.perf_counter()
         report = ctdenoise.register(normal, moving, preset=preset, landmarks=POINTS).report
-        yield name, report["landmark_error_mm"], f"{report['folded_fraction']:.2%}", time.perf_counter() - started
-    yield "`default`, the whole command", "", "", run_command("register", *SCANS, "-o", folder / "fit")[0]
+        seconds, noise_hu = time.perf_counter() - started, round(scan_noise(moving.planes()))
+        yield name, noise_hu, report["landmark_error_mm"], f"{report['folded_fraction']:.2%}", seconds
+    yield "`default`, the whole command", "", "", "", run_command("register", *SCANS, "-o", folder / "fit")[0]
 
 
 def practice(name):
@@ -95,7 +96,9 @@ if __name__ == "__main__":
     parts = parser.parse_args().parts
     with tempfile.TemporaryDirectory() as scratch:
         if "real" in parts:
-            print_table(["Settings", "Mean landmark error, mm", "Folded", "Seconds"], real_pair(Path(scratch)))
+            print_table(
+                ["Settings", "Noise SD, HU", "Mean landmark error, mm", "Folded", "Seconds"], real_pair(Path(scratch))
+            )
         if "practice" in parts:
             header = ["Practice pair", "Slices", "Error, mm", "In voxels", "Accepted", "Noise kept", "Seconds"]
             print_table(header, map(practice, UNTUNED))

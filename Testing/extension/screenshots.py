@@ -34,12 +34,11 @@ def reading(views, scratch):
         view.logic.GetSliceNode().SetFieldOfView(190, 190, 1)
         view.logic.GetSliceNode().JumpSliceByCentering(*at(215, 255))
     user.click(panel.compare.ui.regionButton)
-    user.click_in_view(at(268, 222))
+    user.click_in_view(at(237, 240))
     panel.contrast.ui.lineLengthBox.value = 18
     user.click(panel.contrast.ui.noduleButton)
     user.click_in_view(at(184, 244))
     render.save_window(widget, views, FOLDER / "reading.png", with_plot=True)
-    user.click(panel.contrast.ui.clearButton)
     user.click(panel.compare.ui.softTissueButton)
     panel.compare.ui.viewBox.currentIndex = 2
     panel.export.ui.destinationBox.currentText = "PACS"
@@ -48,8 +47,8 @@ def reading(views, scratch):
 
 
 def training(views, scratch):
-    """Two practice pairs made from real chests."""
-    for seed, name in enumerate(("ge/RIDER-0117", "siemens/R01-001")):
+    """Two practice pairs made from real chests that the bundled model did not learn from."""
+    for seed, name in enumerate(("siemens/Lung_Dx-A0002-soft", "ge/LIDC-0002")):
         run_command("practice", DATA / "train" / name, "-o", scratch / f"pair{seed}", "--seed", seed)
     widget = user.open_module("CTDenoiseTraining")
     panel = widget.panel
@@ -69,14 +68,15 @@ def training(views, scratch):
     panel.inspect.ui.viewBox.currentText = "Colour overlay"
     save(panel.inspect, "inspect")
     panel.inspect.ui.viewBox.currentText, panel.inspect.ui.patchesBox.checked = "Local SSIM", True
+    panel.inspect.ui.thresholdSlider.value = 90
     save(panel.inspect, "patches")
+    panel.inspect.ui.thresholdSlider.value = 40
     for mode in ("Checkerboard", "Difference", "Jacobian") * bool(MORE):
         panel.inspect.ui.viewBox.currentText = mode
         save(panel.inspect, mode)
     researcher.run(panel, panel.dataset, panel.dataset.ui.buildButton)
     for step in (panel.cases, panel.register, panel.dataset) * bool(MORE):
         save(step, step.title)
-    panel.train.ui.startBox.currentText = "default"
     researcher.set_recipe(panel, "swift", steps=300)
     researcher.run(panel, panel.train, panel.train.ui.trainButton)
     save(panel.train, "train", with_plot=True)

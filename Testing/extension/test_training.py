@@ -97,16 +97,19 @@ def test_from_two_scans_to_a_model_in_the_reading_module(training, tmp_path):
 
     run(training, training.compare, training.compare.ui.compareButton)
     table = slicer.util.getNode("Model comparison")
-    scores = {table.GetCellText(row, 1): table.GetCellText(row, 2) for row in range(table.GetNumberOfRows())}
+    scores = {table.GetCellText(row, 0): table.GetCellText(row, 2) for row in range(table.GetNumberOfRows())}
     assert list(scores) == ["Input", "default", "swift-real", "Reference"]
     assert float(scores["swift-real"].split()[0]) > float(scores["Input"].split()[0])
     assert user.slice_logic(views.RIGHT).GetBackgroundLayer().GetVolumeNode().GetName().endswith("swift-real")
 
+    training.show(training.cases)
+    answer(training.cases.ui.openButton, write_aligned_cohort(tmp_path, ["ge"] * 2))  # Smaller, so quicker.
+    training.show(training.study)
     (tmp_path / "tiny.toml").write_text(TINY_STUDY)
     answer(training.study.ui.configButton, tmp_path / "tiny.toml")
     assert run(training, training.study, training.study.ui.studyButton) == "The report is ready."
     user.click(training.study.ui.reportButton)
-    assert qt.opened_urls.pop().toLocalFile() == str(tmp_path / "my étude-work/studies/real-noise-small/report.html")
+    assert qt.opened_urls.pop().toLocalFile() == str(tmp_path / "cohort-work/studies/real-noise-small/report.html")
 
     reading = user.open_module("CTDenoise")
     reading.panel.denoise.ui.modelBox.currentText = "swift-real"

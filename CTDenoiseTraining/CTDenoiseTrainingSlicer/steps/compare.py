@@ -89,8 +89,8 @@ class CompareStep(Step):
         scene.remove_nodes(self._shown)
         self._shown = [self._load(own[box.currentText]) for box in (self.ui.leftBox, self.ui.rightBox)]
         views.show_side_by_side(Layers(self._shown[0]), Layers(self._shown[1]))
-        rows = score_rows(self._scores, "case", "method")
-        rows[0][1] = f"method; window {self._window}"
+        rows = score_rows(self._scores, "method", "case")
+        rows[0][0] = f"In {self._window}"
         curves = [
             (name, np.array([each["psnr"] for each in row["slices"]], float))
             for name, row in own.items()

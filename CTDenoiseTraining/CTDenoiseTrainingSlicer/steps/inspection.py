@@ -46,7 +46,7 @@ class InspectStep(Step):
         self._removals.watch([slicer.mrmlScene])
         self._windows = Watcher((vtk.vtkCommand.ModifiedEvent,), self._share_window)
         self._points = Watcher((slicer.vtkMRMLMarkupsNode.PointModifiedEvent,), self._measure_landmarks)
-        self._region_count = 0
+        self._region_count, self._is_in_views = 0, False
         on_click(self.ui.showButton, lambda: self.load(self.ui.caseBox.currentText))
         on_change(self.ui.viewBox, self.enter)
         on_change(self.ui.patchesBox, self.enter)
@@ -100,14 +100,16 @@ class InspectStep(Step):
             fit_views.show_fit(fit, mode, fade=self.ui.fadeSlider.value / 100)
             views.show_labels(fit.nodes["patches"], opacity=0.3 * self.ui.patchesBox.checked)
             self._flicker.start(_FLICKER_MS)
+            self._is_in_views = True
 
     def leave(self) -> None:
         """Other modules expect grey volumes and plain blending."""
         self._flicker.stop()
         self._flush()
-        if "patches" in self._nodes:
+        was_in_views, self._is_in_views = self._is_in_views, False
+        if was_in_views and "patches" in self._nodes:
             fit_views.set_colours(self._nodes, fit_views.FADE)
-            views.blend_plainly()
+            views.hide_overlays()
             views.show_labels(self._nodes["patches"], opacity=0)
 
     def forget(self) -> None:
@@ -227,7 +229,7 @@ def _is_same_pair(first: Case, second: Case) -> bool:
 def _summary(fit: Fit) -> str:
     report = fit.report
     lines = [
-        f"{fit.case.case}{', simulated' * report['simulated']}: {report['folded_fraction']:.2%} of the tissue is folded."
+        f"{fit.case.case}{', simulated' * report['simulated']}: {report['folded_fraction']:.2%} of the tissue folds."
     ]
     lines += [f"PROBLEM: {each} It is held back unless you accept it." for each in report["problems"]]
     return "\n".join([*lines, *report["notes"]])

@@ -71,7 +71,7 @@ def table_and_plot(size):
 
 def save_window(widget, views, path, *, with_plot=False):
     user.idle()
-    widget.parent.resize(440, widget.parent.heightForWidth(440))
+    widget.parent.resize(480, widget.parent.heightForWidth(480))
     user.idle()
     panel, pictures = ImageQt.fromqpixmap(widget.parent.real.grab()), [view.picture() for view in views]
     width, height = sum(each.width for each in pictures), pictures[0].height
