@@ -71,7 +71,7 @@ def practice(name):
 def warps(folder):
     """Train on either dataset, and score on another patient whose noise was added without any warp."""
     rows = ["case,normal,low"]
-    for seed, name in enumerate(CHESTS[::3]):
+    for seed, name in enumerate(CHESTS[:1] + CHESTS[2:]):
         write_practice_pair(slab(name, 14), folder / f"pair{seed}", dose=0.06, seed=seed)
         rows.append(f"{seed},pair{seed}/normal.nrrd,pair{seed}/low.nrrd")
     (folder / "cohort.csv").write_text("\n".join(rows))
@@ -84,7 +84,7 @@ def warps(folder):
             for n, case in enumerate(open_dataset(folder / warp))
         ]
         scores = []
-        for seed in range(2):
+        for seed in range(3):
             trained = ctdenoise.train(folder / warp, folder / f"{warp}{seed}", steps=1500, patch=40, seed=seed)
             scores.append(ctdenoise.evaluate(ctdenoise.denoise(noisy, model=trained["model"]), clean)["psnr"])
         yield f"`--warp {warp}`", f"{np.mean(kept):.0%}", *scores
@@ -103,4 +103,6 @@ if __name__ == "__main__":
             header = ["Practice pair", "Slices", "Error, mm", "In voxels", "Accepted", "Noise kept", "Seconds"]
             print_table(header, map(practice, UNTUNED))
         if "warp" in parts:
-            print_table(["", "Noise SD kept", "PSNR in [-1350, 150] HU, seed 0", "Seed 1"], warps(Path(scratch)))
+            print_table(
+                ["", "Noise SD kept", "PSNR in [-1350, 150] HU, seed 0", "Seed 1", "Seed 2"], warps(Path(scratch))
+            )

@@ -23,6 +23,7 @@ from ctdenoise.workflows.pairs.cohort import build_dataset
 INPUT, REFERENCE = "Input", "Reference"
 CLAIM_HEADER = ["Claim", "Difference", "Here it"]
 _ZOOM_PIXELS, _ZOOM = 96, 2
+_LUNG_HU = -700
 
 
 @dataclass
@@ -89,7 +90,9 @@ class Study:
         )
 
     def zoomed(self, image: NDArray, case: StoredCase, window: Window) -> NDArray:
-        corner = np.subtract(shown_place(case, self.settings)[1:], _ZOOM_PIXELS // 2)
+        # In a soft-tissue window, a place in the lung would be black.
+        center = shown_place(case, self.settings)[1:] if window.low < _LUNG_HU else np.floor_divide(image.shape, 2)
+        corner = np.subtract(center, _ZOOM_PIXELS // 2)
         top, left = corner.clip(0, np.maximum(np.subtract(image.shape, _ZOOM_PIXELS), 0))
         return (
             window.scale(image[top : top + _ZOOM_PIXELS, left : left + _ZOOM_PIXELS]).repeat(_ZOOM, 0).repeat(_ZOOM, 1)
