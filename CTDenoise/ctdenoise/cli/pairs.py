@@ -20,7 +20,7 @@ def register(commands: Commands) -> None:
     level.add_argument("--i0", type=float, metavar="PHOTONS", help="of simulated noise (default: match each case's)")
     level.add_argument("--dose", type=float, metavar="FRACTION", help="of simulated noise, in place of --i0")
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
-    parser.add_argument("--warp", choices=("normal", "low"), help="the scan to resample (default: normal; paper: low)")
+    parser.add_argument("--warp", choices=("normal", "low"), default="low", help="the scan to resample (default: low)")
     parser.add_argument("--register-only", action="store_true", help="stop before building, to review the fits")
     parser.add_argument("--case", action="append", metavar="LABEL", help="with --register-only: only this case")
     add_scheduler(parser)

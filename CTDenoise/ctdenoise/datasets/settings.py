@@ -17,20 +17,16 @@ class PairSettings:
     """With neither this nor `i0`, simulated noise matches the case's low-dose scan, or else its DLPs."""
     preset: str = "default"
     parameter_files: tuple[Path, ...] = ()
-    warp: str | None = None
-    """Which scan is resampled. By default the low-dose one only under the `paper` preset."""
+    warp: str = "low"
+    """Which scan is resampled. docs/datasets.md compares the two."""
     seed: int = 0
     allow_gaps: bool = False
     assume_hu: bool = False
 
     def __post_init__(self) -> None:
-        if self.noise not in ("real", "synthetic") or self.warp not in ("normal", "low", None):
+        if self.noise not in ("real", "synthetic") or self.warp not in ("normal", "low"):
             raise InputError("The noise is real or synthetic, and the scan to warp is normal or low.")
         if self.i0 is not None and (self.dose is not None or not 1 <= self.i0 < math.inf):
             raise InputError("Give --i0 as a number of photons, at least 1, and without --dose.")
         if self.seed < 0 or not (self.dose is None or 0 < self.dose < 1):
             raise InputError("The dose is a fraction between 0 and 1, and the seed is not negative.")
-
-    @property
-    def warps_low(self) -> bool:
-        return self.warp == "low" or (self.warp is None and self.preset == "paper")

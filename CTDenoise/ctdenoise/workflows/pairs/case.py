@@ -44,7 +44,7 @@ class CaseResult:
 
 def describe(settings: PairSettings) -> dict[str, Any]:
     """The settings as a dataset records them, with no path."""
-    described = asdict(settings) | {"warp": "low" if settings.warps_low else "normal"}
+    described = asdict(settings)
     del described["parameter_files"]
     files = settings.parameter_files
     return {**described, "stages": load_stages(settings.preset, files) if files else None}

@@ -105,7 +105,7 @@ def registered_pair(scans: CaseScans, transform: sitk.Transform) -> Pair:
     if _on_one_grid(scans) and transform.GetParameters() == transforms.translation((0, 0, 0)).GetParameters():
         return Pair(normal, low.voxels, normal.voxels, ~(padding_of(normal) | padding_of(low) | excluded), noise)
     deformation = transforms.deformation_of(transform, normal)
-    if scans.settings.warps_low:
+    if scans.settings.warp == "low":
         noisy, valid = warp(low, deformation, onto=normal, keep_noise=True, progress=progress)
         noisy[(padding := padding_of(normal))] = PADDING_HU
         return Pair(normal, noisy, normal.voxels, valid & ~(padding | excluded), noise)
