@@ -116,6 +116,12 @@ def test_a_practice_pair_says_that_it_is_simulated_and_a_lone_scan_is_kept(cli, 
     ]
 
 
+def test_squares_read_from_the_file_are_those_of_the_volume(dataset):
+    case, places = open_dataset(dataset)[0], np.array([(0, 0, 0), (3, 108, 108), (2, 17, 60)])
+    for (index, top, left), square in zip(places, case.read_squares(layout.NOISY, places, 20), strict=True):
+        assert np.array_equal(square, case.load(layout.NOISY)[index, top : top + 20, left : left + 20])
+
+
 def test_a_newer_or_foreign_dataset_is_refused(dataset, tmp_path):
     with pytest.raises(InputError, match="not a dataset"):
         open_dataset(tmp_path)

@@ -1,5 +1,6 @@
 """Render the pictures of the user guides: python -m Testing.extension.screenshots [reading] [training]."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -88,6 +89,7 @@ def training(views, scratch):
 if __name__ == "__main__":
     slice_views = [render.SliceView(name) for name in ("Red", "Yellow")]
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["CTDENOISE_MODELS"] = str(Path(folder, "models"))
         slicer.dicomDatabase = application.Database(Path(folder))
         for name in [each for each in sys.argv[1:] if each != "--all"] or ["reading", "training"]:
             globals()[name](slice_views, Path(folder))

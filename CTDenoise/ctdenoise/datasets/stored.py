@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,25 @@ class StoredCase:
             return np.asarray(np.load(self.folder / name, mmap_mode="r"))
         except (OSError, ValueError, EOFError) as error:
             raise InputError(f"{self.folder / name} is missing or damaged. Run `ctdenoise pairs` again.") from error
+
+    def read_squares(self, name: str, places: NDArray, size: int) -> list[NDArray]:
+        """At each (slice, top, left). Reading their rows takes a fraction of the time of mapping their pages."""
+        offset, dtype, (_, rows, columns) = self._layouts[name]
+        squares = []
+        with (self.folder / name).open("rb", buffering=0) as file:
+            for index, top, left in places.tolist():
+                file.seek(offset + (index * rows + top) * columns * dtype.itemsize)
+                band = np.frombuffer(file.read(size * columns * dtype.itemsize), dtype)
+                squares.append(band.reshape(size, columns)[:, left : left + size])
+        return squares
+
+    @cached_property
+    def _layouts(self) -> dict[str, tuple[int, np.dtype, tuple[int, ...]]]:
+        volumes = {name: self.load(name) for name in (layout.NOISY, layout.CLEAN)}
+        return {
+            name: ((self.folder / name).stat().st_size - volume.nbytes, volume.dtype, volume.shape)
+            for name, volume in volumes.items()
+        }
 
     def corners(self, size: int) -> tuple[NDArray[np.int16], int]:
         """The (slice, top, left) of each square of accepted patches that holds this size, and the pixels to spare."""
@@ -72,8 +92,7 @@ class StoredPairs:
             places = corners[chosen[mine] - self._starts[owner]].astype(np.intp)
             places[:, 1:] += (jitter[mine] * (spare + 1)).astype(np.intp)
             for patches, name in ((noisy, layout.NOISY), (clean, layout.CLEAN)):
-                windows = sliding_window_view(self._cases[owner].load(name), (size, size), axis=(1, 2))
-                patches[mine, 0] = windows[tuple(places.T)]
+                patches[mine, 0] = self._cases[owner].read_squares(name, places, size)
         # What is left of the difference in mean HU between two scans must not be learnt.
         clean += (noisy - clean).mean(axis=(2, 3), keepdims=True)
         mirrored = rng.random(count) < 0.5
