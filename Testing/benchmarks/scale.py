@@ -1,6 +1,7 @@
 """Memory at the first paper's size and for every architecture, and the share of a step that data takes."""
 
 import argparse
+import shutil
 import tempfile
 import time
 from dataclasses import replace
@@ -51,9 +52,18 @@ def paper_size(folder):
         )
 
 
-def data_share(name, folder):
+def copied_cases(folder):
+    """As large on disk as the dataset above, and quicker to make."""
+    write_long_pair(folder)
+    (folder / "one.csv").write_text("case,normal,low\n0,normal.nrrd,still.nrrd")
+    ctdenoise.pairs(folder / "one.csv", folder / "one")
+    (case,) = open_datasets([folder / "one"])
+    return [replace(case, folder=shutil.copytree(case.folder, folder / f"copy{n}")) for n in range(CASES)]
+
+
+def data_share(name, cases):
     recipe = make_recipe(name)
-    trainer = Trainer(recipe, training_data(open_datasets([folder / "dataset"]), recipe), Place(torch.device("cpu")))
+    trainer = Trainer(recipe, training_data(cases, recipe), Place(torch.device("cpu")))
     times = []
     for step in range(40):
         started, batches = time.perf_counter(), trainer.batches(step)
@@ -78,12 +88,14 @@ def inference(name, folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["dataset", "inference"])
+    parser.add_argument("parts", nargs="*", default=["dataset", "loading", "inference"])
     parts = parser.parse_args().parts
     with tempfile.TemporaryDirectory() as scratch:
         if "dataset" in parts:
             print_table(["", "Seconds", "Peak GB"], paper_size(Path(scratch)))
-            shares = (data_share(name, Path(scratch)) for name in ("ld-cnn", "swift"))
+        if "loading" in parts:
+            cases = copied_cases(Path(tempfile.mkdtemp(dir=scratch)))
+            shares = (data_share(name, cases) for name in ("ld-cnn", "swift"))
             print_table(["With its own recipe", "A step, ms", "Data, ms", "Share"], shares)
         if "inference" in parts:
             header = ["One slice, the whole command", "512x512: seconds", "Peak GB", "1024x1024: seconds", "Peak GB"]

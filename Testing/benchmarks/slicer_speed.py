@@ -43,7 +43,8 @@ def reading():
     with tempfile.TemporaryDirectory() as folder:
         path = ctdenoise.write(scan, Path(folder, "scan.nrrd"))
         command_line, _ = run_command("denoise", path, "-o", Path(folder, "out.nrrd"))
-    panel = user.open_module("CTDenoise").panel
+    widget = user.open_module("CTDenoise")
+    panel = widget.panel
     add_scan(scan, "CT")
     started = time.perf_counter()
     user.click(panel.denoise.ui.applyButton)
@@ -66,6 +67,7 @@ def reading():
             ),
         ],
     )
+    user.close_module(widget)
 
 
 def training(folder):
@@ -73,7 +75,8 @@ def training(folder):
     code = "import pathlib, sys, Testing.benchmarks.scale as s; s.write_long_pair(pathlib.Path(sys.argv[1]))"
     subprocess.run([sys.executable, "-c", code, folder], check=True)
     (folder / "cohort.csv").write_text("case,normal,low\nchest,normal.nrrd,moved.nrrd")
-    panel = user.open_module("CTDenoiseTraining").panel
+    widget = user.open_module("CTDenoiseTraining")
+    panel = widget.panel
     researcher.answer(panel.cases.ui.openButton, folder / "cohort.csv")
     researcher.run(panel, panel.register, panel.register.ui.registerButton)
     stall, ui = user.wait_until(lambda: not panel.inspect.tasks.busy), panel.inspect.ui

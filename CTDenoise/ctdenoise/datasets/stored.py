@@ -29,15 +29,16 @@ class StoredCase:
         except (OSError, ValueError, EOFError) as error:
             raise InputError(f"{self.folder / name} is missing or damaged. Run `ctdenoise pairs` again.") from error
 
-    def read_squares(self, name: str, places: NDArray, size: int) -> list[NDArray]:
+    def read_squares(self, name: str, places: NDArray, size: int) -> NDArray:
         """At each (slice, top, left). Reading their rows takes a fraction of the time of mapping their pages."""
         offset, dtype, (_, rows, columns) = self._layouts[name]
-        squares = []
+        squares, band = np.empty((len(places), size, size), dtype), np.empty((size, columns), dtype)
         with (self.folder / name).open("rb", buffering=0) as file:
-            for index, top, left in places.tolist():
+            for square, (index, top, left) in zip(squares, places.tolist(), strict=True):
                 file.seek(offset + (index * rows + top) * columns * dtype.itemsize)
-                band = np.frombuffer(file.read(size * columns * dtype.itemsize), dtype)
-                squares.append(band.reshape(size, columns)[:, left : left + size])
+                if file.readinto(band.data) != band.nbytes:
+                    raise InputError(f"{self.folder / name} was cut short during the training.")
+                square[...] = band[:, left : left + size]
         return squares
 
     @cached_property
