@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +17,15 @@ from ctdenoise.models.info import ModelInfo
 from ctdenoise.models.model import Model, save_model
 from ctdenoise.networks import ARCHITECTURES, build_network
 from ctdenoise.simulation.breathing import Breath, second_breath
+from ctdenoise.threads import map_in_threads
 from ctdenoise.training.from_datasets import open_datasets, training_data
 from ctdenoise.training.processes import Place
 from ctdenoise.training.recipe import make_recipe
 from ctdenoise.training.trainer import Trainer
-from Testing.benchmarks.common import DATA, print_table, run_command
+from Testing.benchmarks.common import DATA, fastest, print_table, run_command
 
 CASES, SLICES = 20, 300
+_STEPS = 80
 
 
 def write_long_pair(folder):
@@ -64,14 +67,17 @@ def copied_cases(folder):
 def data_share(name, cases):
     recipe = make_recipe(name)
     trainer = Trainer(recipe, training_data(cases, recipe), Place(torch.device("cpu")))
-    times = []
-    for step in range(40):
-        started, batches = time.perf_counter(), trainer.batches(step)
-        loaded = time.perf_counter()
-        trainer.step(step, batches)
-        times.append((loaded - started, time.perf_counter() - started))
-    data, whole = np.mean(times[5:], axis=0)
-    return f"`{name}`", 1000 * whole, 1000 * data, f"{data / whole:.1%}"
+
+    def run(batches):
+        """The mean step in ms, and the share of it spent waiting for data."""
+        started = time.perf_counter()
+        busy = sum(fastest(partial(trainer.step, 0, each), repeats=1) for each in batches)
+        whole = time.perf_counter() - started
+        return 1000 * whole / _STEPS, f"{1 - busy / whole:.1%}"
+
+    ready = [trainer.batches(0)] * _STEPS
+    run(ready)
+    return f"`{name}`", *run(map_in_threads(trainer.batches, range(1, _STEPS + 1))), run(ready)[0]
 
 
 def inference(name, folder):
@@ -96,7 +102,7 @@ if __name__ == "__main__":
         if "loading" in parts:
             cases = copied_cases(Path(tempfile.mkdtemp(dir=scratch)))
             shares = (data_share(name, cases) for name in ("ld-cnn", "swift"))
-            print_table(["With its own recipe", "A step, ms", "Data, ms", "Share"], shares)
+            print_table(["With its own recipe", "A step, ms", "Waiting for data", "A step with no loading, ms"], shares)
         if "inference" in parts:
             header = ["One slice, the whole command", "512x512: seconds", "Peak GB", "1024x1024: seconds", "Peak GB"]
             print_table(header, (inference(name, Path(scratch)) for name in ARCHITECTURES))

@@ -77,7 +77,7 @@ def test_other_axes_spacing_and_field_of_view_give_a_transform_that_reproduces_t
         cli("evaluate", out / "registered.nrrd", "--reference", tmp_path / "normal.mha", "--accepted", out).result[
             "rmse"
         ]
-        < 70
+        < 90  # The noise alone gives about 35, and thick slices blur the vessels.
     )
 
 

@@ -43,9 +43,7 @@ def train(
     recipe, leads = trainer.recipe, trainer.place.rank == 0
     record, stops, saved = _restore(trainer, folder), _validation_steps(recipe), time.monotonic()
     steps, stage = range(record.step, recipe.steps), f"Training on {trainer.place.device.type}"
-    # A GPU would wait for its data. A processor has nothing to spare for a second thread.
-    on_gpu = trainer.place.device.type != "cpu"
-    for step, batches in zip(steps, (map_in_threads if on_gpu else map)(trainer.batches, steps), strict=True):
+    for step, batches in zip(steps, map_in_threads(trainer.batches, steps), strict=True):
         if leads:
             progress(stage, step, recipe.steps)
         record.losses.append(trainer.step(step, batches))
