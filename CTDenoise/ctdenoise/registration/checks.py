@@ -43,7 +43,7 @@ def fit_problems(*, overlap: float, folded: float, structure_ssim: NDArray) -> l
         problems.append(f"The scans share only {overlap:.0%} of the smaller one. Are they of the same body part?")
     if folded > _MOST_FOLDED:
         problems.append(f"The registration folds {folded:.1%} of the tissue through itself.")
-    matching = float(np.mean(structure_ssim > Selection.ssim)) if structure_ssim.size else 1
+    matching = float(np.mean(structure_ssim > Selection.ssim)) if structure_ssim.size else 0
     if matching < _LEAST_MATCHING:
         problems.append(
             f"Only {matching:.0%} of the detailed patches match: the registration failed, or the scans are of "
