@@ -2,13 +2,13 @@
 
 import json
 from datetime import datetime
-from itertools import chain, count
 from pathlib import Path
 
 import slicer
 
 from ctdenoise.errors import InputError
 from ctdenoise.io.formats import volume_ending
+from ctdenoise.output import numbered_names
 from CTDenoiseSlicer import volumes
 from CTDenoiseSlicer.results import DenoisedVolume
 from CTDenoiseSlicer.tasks import Steps, run_engine, scratch_folder
@@ -58,6 +58,5 @@ def send_to_pacs(result: DenoisedVolume, *, host: str, port: int, called_title: 
 
 def new_series_folder(parent: Path) -> Path:
     """A free name, so that an export never mixes with what the chosen folder holds."""
-    stem = f"CTDenoise-{datetime.now():%Y%m%d-%H%M%S}"
-    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    names = numbered_names(f"CTDenoise-{datetime.now():%Y%m%d-%H%M%S}")
     return next(parent / name for name in names if not (parent / name).exists())

@@ -30,7 +30,7 @@ def ensure_node(kind: str, role: str, name: str) -> Node:
 def remove_nodes(nodes: list[Node]) -> None:
     for node in filter(None, nodes):
         if slicer.mrmlScene.IsNodePresent(node):
-            # Only the desktop application removes a volume's display node with it.
+            # The scene itself would leave a volume's display node behind.
             display = node.GetDisplayNode() if node.IsA("vtkMRMLVolumeNode") else None
             slicer.mrmlScene.RemoveNode(node)
             remove_nodes([display])

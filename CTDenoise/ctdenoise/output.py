@@ -5,6 +5,7 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 from ctdenoise.errors import InputError
@@ -59,6 +60,11 @@ def staged_folder(path: Path, *, replaces: str | None = None) -> Iterator[Path]:
             [(each, old / each.name) for each in leaving if each.exists()]
             + [(each, path / each.name) for each in arriving]
         )
+
+
+def numbered_names(name: str) -> Iterator[str]:
+    """The name, then name-2, name-3 and so on, from which to take the first that is free."""
+    return chain([name], (f"{name}-{number}" for number in count(2)))
 
 
 def write_json(content: object, path: Path) -> None:

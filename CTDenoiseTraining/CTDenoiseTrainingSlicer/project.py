@@ -6,14 +6,13 @@ import shlex
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from ctdenoise.datasets import layout
 from ctdenoise.datasets.cohort import Case, cell_text, read_cohort, write_cohort
 from ctdenoise.errors import InputError
-from ctdenoise.output import write_json
+from ctdenoise.output import numbered_names, write_json
 from ctdenoise.registration.files import REPORT
 from ctdenoise.training.files import MODEL
 from CTDenoiseSlicer.child import ARGUMENTS
@@ -101,4 +100,4 @@ def patched_cases(dataset: Path) -> list[layout.CaseRecord]:
 
 def unused_name(name: str, taken: Iterable[str]) -> str:
     used = set(map(str.casefold, taken))
-    return next(each for each in chain([name], (f"{name}-{n}" for n in count(2))) if each.casefold() not in used)
+    return next(each for each in numbered_names(name) if each.casefold() not in used)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ctdenoise.datasets import layout
 from ctdenoise.datasets.layout import CaseRecord
 from ctdenoise.errors import InputError
+from ctdenoise.geometry import Geometry
 from ctdenoise.quality.patches import stride
 
 
@@ -21,6 +22,10 @@ class StoredCase:
     record: CaseRecord
     folder: Path
     patch: int
+
+    @property
+    def geometry(self) -> Geometry:
+        return Geometry(np.array(self.record.affine))
 
     def load(self, name: str) -> NDArray:
         """Mapped afresh each time, so that pages once read do not pile up in this process."""

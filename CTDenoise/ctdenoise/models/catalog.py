@@ -1,12 +1,11 @@
 """The models that can be asked for by name."""
 
 import os
-from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 
 from ctdenoise.errors import InputError
-from ctdenoise.output import staged_file
+from ctdenoise.output import numbered_names, staged_file
 
 DEFAULT_MODEL = "default"
 MODEL_SUFFIX = ".safetensors"
@@ -30,8 +29,7 @@ def named_models() -> dict[str, Path]:
 def add_model(path: Path, name: str) -> str:
     """Offer a model file under this name, or the next free one, which is returned. Adding it again changes nothing."""
     models, content = named_models(), path.read_bytes()
-    names = chain([name], (f"{name}-{number}" for number in count(2)))
-    name = next(each for each in names if each not in models or models[each].read_bytes() == content)
+    name = next(each for each in numbered_names(name) if each not in models or models[each].read_bytes() == content)
     with staged_file(user_folder() / f"{name}{MODEL_SUFFIX}") as staged:
         staged.write_bytes(content)
     return name

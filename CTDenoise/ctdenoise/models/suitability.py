@@ -7,14 +7,18 @@ from ctdenoise.vendors import vendor_name
 _MEASURES = {"noise_hu": ("noise", "HU"), "slice_mm": ("slice thickness", "mm")}
 
 
+def source_called(info: ModelInfo, name: str) -> str | None:
+    """The model's own spelling of a source, if it has that one."""
+    return next((source for source in info.sources if source.casefold() == name.casefold()), None)
+
+
 def choose_source(info: ModelInfo, asked: str | None, vendor: str) -> str | None:
     """None means the mean of all the model's sources."""
     if asked is None:
         matches = [source for source in info.sources if vendor and vendor_name(source) == vendor]
         return matches[0] if len(matches) == 1 else None
-    for source in info.sources:
-        if source.casefold() == asked.strip().casefold():
-            return source
+    if (source := source_called(info, asked.strip())) is not None:
+        return source
     raise InputError(f"The model has no source '{asked}'. It has: {', '.join(info.sources) or 'none'}.")
 
 

@@ -59,7 +59,9 @@ def measure_agreement(
     def measure(index: int) -> tuple[NDArray, ...]:
         first, second = (np.where(valid[index], each[index], np.float32(AIR_HU)) for each in (normal, low))
         tissue = _patch_tissues(first, valid[index], means, pixel_mm)
-        ssim, structured = _noise_aware_ssim(first, second, tissue != Tissue.AIR, means)
+        ssim, structured = _noise_aware_ssim(
+            _detail(first), _detail(second), first > _BODY_HU, tissue != Tissue.AIR, means
+        )
         chosen = _plain_ssim(first, second, selection.ssim_range, means) if selection.ssim_range else ssim
         return chosen, means(second - first), tissue, ssim[structured]
 
@@ -74,10 +76,9 @@ def is_aligned(normal: NDArray, low: NDArray, *, pixel_mm: float) -> bool:
         return False
     means, best = _PatchMeans(normal.shape[1:], Selection.patch), []
     for index in np.unique(np.linspace(0, len(normal) - 1, _SLICES_FOR_SHIFTS).astype(int)):
-        images = [each[index].clip(AIR_HU, None) for each in (normal, low)]
+        first, second = (_detail(each[index].clip(AIR_HU, None)) for each in (normal, low))
         tissue = _patch_tissues(normal[index], np.ones(normal.shape[1:]), means, pixel_mm) != Tissue.AIR
-        ssim, structured = _noise_aware_ssim(images[0], images[1], tissue, means)
-        first, second = map(_detail, images)
+        ssim, structured = _noise_aware_ssim(first, second, normal[index] > _BODY_HU, tissue, means)
         moved = [np.roll(second, step, axis) for step in (-1, 1) for axis in (0, 1)]
         moved += [_detail(low[near].clip(AIR_HU, None)) for near in (index - 1, index + 1) if 0 <= near < len(low)]
         errors = [means(np.square(first - each)) for each in (second, *moved)]
@@ -92,8 +93,10 @@ def _detail(image: NDArray) -> NDArray[np.float32]:
     return np.asarray(blurred - uniform_filter(blurred, BACKGROUND_PIXELS))
 
 
-def _noise_aware_ssim(normal: NDArray, low: NDArray, tissue: NDArray, means: _PatchMeans) -> tuple[NDArray, NDArray]:
-    first, second, body = _detail(normal), _detail(low), normal > _BODY_HU
+def _noise_aware_ssim(
+    first: NDArray, second: NDArray, body: NDArray, tissue: NDArray, means: _PatchMeans
+) -> tuple[NDArray, NDArray]:
+    """Of two images' detail. `body` marks pixels, and `tissue` patches."""
     own, other, shared = means(first * first), means(second * second), means(first * second)
     if not (tissue.any() and body.any()):
         return np.zeros_like(own), tissue

@@ -19,6 +19,7 @@ from ctdenoise.fingerprint import fingerprint
 from ctdenoise.inference.denoiser import Denoiser
 from ctdenoise.inference.devices import choose_device
 from ctdenoise.models.model import load_model
+from ctdenoise.models.suitability import source_called
 from ctdenoise.networks import has_source_branches
 from ctdenoise.output import staged_file, write_json
 from ctdenoise.progress import Progress
@@ -144,7 +145,7 @@ def _test(denoiser: Denoiser, tests: Tests, settings: StudySettings) -> Outcome:
     model, times = denoiser.model, []
 
     def denoised(case: StoredCase, index: int) -> NDArray:
-        source = next((each for each in model.info.sources if each.casefold() == case.record.source.casefold()), None)
+        source = source_called(model.info, case.record.source)
         started = time.perf_counter()
         result = next(denoiser.stream([case.load(layout.NOISY)[index]], source))
         times.append(time.perf_counter() - started)

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from ctdenoise.datasets import layout
 from ctdenoise.datasets.splits import patient_key
 from ctdenoise.datasets.stored import StoredCase
-from ctdenoise.geometry import Geometry
 from ctdenoise.padding import PADDING_HU
 from ctdenoise.quality.contrast import measure_contrast, radial_lines
 from ctdenoise.quality.fidelity import fidelity
@@ -42,7 +41,7 @@ def shown_place(case: StoredCase, settings: StudySettings) -> tuple[int, int, in
     """The (slice, row, column) to zoom in on: a nodule, or else a place in the lung."""
     shape = case.load(layout.NOISY).shape
     if case.record.nodules:
-        place = np.rint(_geometry(case).to_indices(case.record.nodules[0]))[::-1].clip(0, np.subtract(shape, 1))
+        place = np.rint(case.geometry.to_indices(case.record.nodules[0]))[::-1].clip(0, np.subtract(shape, 1))
         return int(place[0]), int(place[1]), int(place[2])
     slices = scored_slices(case, settings.slices)
     return slices[len(slices) // 2], shape[1] // 2, 3 * shape[2] // 8
@@ -58,7 +57,7 @@ def score_case(case: StoredCase, slice_of: SliceOf, settings: StudySettings) -> 
         both = (reference != PADDING_HU) & (case.load(layout.NOISY)[index] != PADDING_HU)
         regions = {
             "accepted": covered_pixels(accepted[index], reference.shape, case.patch),
-            "lung": both & (find_tissues(reference, _geometry(case).spacing[0]) == Tissue.LUNG),
+            "lung": both & (find_tissues(reference, case.geometry.spacing[0]) == Tissue.LUNG),
             "whole": both,
         }
         for region, mask in regions.items():
@@ -76,12 +75,8 @@ def score_case(case: StoredCase, slice_of: SliceOf, settings: StudySettings) -> 
     }
 
 
-def _geometry(case: StoredCase) -> Geometry:
-    return Geometry(np.array(case.record.affine))
-
-
 def _nodule(case: StoredCase, center: list[float], slice_of: SliceOf, radius: float) -> dict[str, float | None]:
-    geometry, clean = _geometry(case), case.load(layout.CLEAN)
+    geometry, clean = case.geometry, case.load(layout.CLEAN)
     column, row, index = geometry.to_indices(center)
     if not 0 <= round(index) < len(clean):
         return {"michelson": None, "contrast_to_noise": None}

@@ -10,12 +10,11 @@ from ctdenoise.datasets import layout
 from ctdenoise.datasets.splits import patient_key
 from ctdenoise.datasets.stored import StoredCase, open_dataset
 from ctdenoise.errors import InputError
-from ctdenoise.geometry import Geometry
 from ctdenoise.inference.denoiser import Denoiser
 from ctdenoise.io.tables import write_csv
 from ctdenoise.io.volume import write_volume
 from ctdenoise.models.catalog import find_model
-from ctdenoise.models.suitability import choose_source
+from ctdenoise.models.suitability import source_called
 from ctdenoise.output import check_output, staged_folder
 from ctdenoise.progress import Progress, silent, track
 from ctdenoise.quality.patches import covered_pixels
@@ -83,14 +82,12 @@ def _scored_slices(case: StoredCase, count: int) -> tuple[Scan, Scan, list[np.nd
     usable = np.flatnonzero(accepted.any(axis=(1, 2)))
     step = max(int(usable[-1] - usable[0] + 1) // count, 1) if count else 1
     chosen = np.arange(usable[0] + step // 2, usable[-1] + 1, step)[: count or None]
-    geometry = Geometry(np.array(case.record.affine)).regridded((1, 1, step), start=(0, 0, chosen[0]))
+    geometry = case.geometry.regridded((1, 1, step), start=(0, 0, chosen[0]))
     noisy, clean = (Scan(case.load(name)[chosen], geometry) for name in (layout.NOISY, layout.CLEAN))
     covered = np.array([covered_pixels(each, noisy.voxels.shape[1:], case.patch) for each in accepted[chosen]])
     return noisy, clean, list(noisy.planes(covered))
 
 
 def _denoised(noisy: Scan, denoiser: Denoiser, case: StoredCase) -> Scan:
-    info = denoiser.model.info
-    is_known = case.record.source.casefold() in map(str.casefold, info.sources)
-    source = choose_source(info, case.record.source, "") if is_known else None
+    source = source_called(denoiser.model.info, case.record.source)
     return denoise_scan(noisy, denoiser, strength=1, source=source)

@@ -84,6 +84,10 @@ class Step(Section):
         """For the user's own changes, not those that follow the project or the scene."""
         on_change(control, lambda: None if self._filling or self.panel.loading else self.attempt(action))
 
+    def refresh_on_edit(self, *controls: Any) -> None:
+        for control in controls:
+            self.on_edit(control, lambda: None)  # Every edit ends in a refresh.
+
     def on_selection(self, items: Any) -> None:
         items.connect("itemSelectionChanged()", lambda: None if self._filling else self._show_state())
 

@@ -24,8 +24,7 @@ class DatasetStep(Step):
     def __init__(self, panel: Any) -> None:
         super().__init__(panel)
         self.on_task(self.ui.buildButton, self._build)
-        self.on_edit(self.ui.noiseBox, self.fill)
-        self.on_edit(self.ui.sampleBox, self.fill)
+        self.refresh_on_edit(self.ui.noiseBox, self.ui.sampleBox)
 
     @property
     def noise(self) -> str:

@@ -106,8 +106,8 @@ class InspectStep(Step):
         """Other modules expect grey volumes and plain blending."""
         self._flicker.stop()
         self._flush()
-        was_in_views, self._is_in_views = self._is_in_views, False
-        if was_in_views and "patches" in self._nodes:
+        if self._is_in_views:
+            self._is_in_views = False
             fit_views.set_colours(self._nodes, fit_views.FADE)
             views.hide_overlays()
             views.show_labels(self._nodes["patches"], opacity=0)

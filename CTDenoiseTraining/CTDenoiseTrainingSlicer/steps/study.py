@@ -6,6 +6,7 @@ from typing import Any
 import qt
 
 from ctdenoise.progress import duration
+from ctdenoise.reports.document import REPORT
 from CTDenoiseSlicer.panels.base import chosen_path
 from CTDenoiseSlicer.tasks import Steps
 from CTDenoiseTrainingSlicer.steps.base import ui_file
@@ -19,8 +20,7 @@ class StudyStep(DetachedStep):
 
     def __init__(self, panel: Any) -> None:
         super().__init__(panel)
-        self.on_edit(self.ui.studyBox, self.fill)
-        self.on_edit(self.ui.budgetBox, self.fill)
+        self.refresh_on_edit(self.ui.studyBox, self.ui.budgetBox)
         self.on_action(self.ui.configButton, self._choose_config)
         self.on_action(
             self.ui.reportButton, lambda: qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(self._report)))
@@ -49,7 +49,7 @@ class StudyStep(DetachedStep):
 
     @property
     def _report(self) -> Path:
-        return self._output / "report.html"
+        return self._output / REPORT
 
     @property
     def _vgg(self) -> str:

@@ -41,7 +41,7 @@ class TrainStep(DetachedStep):
         on_change(self.ui.architectureBox, self._fill_recipe)
         self.on_selection(self.ui.sourceList)
         self.on_edit(self.ui.startBox, self._choose_start)
-        self.on_edit(self.ui.datasetBox, self.fill)
+        self.refresh_on_edit(self.ui.datasetBox)
         self.on_edit(self.ui.runBox, self._plot)
         self.on_edit(self.ui.plotBox, self._plot)
         self.on_action(self.ui.otherDatasetButton, self._add_dataset)
