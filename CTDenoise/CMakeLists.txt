@@ -20,6 +20,7 @@ set(MODULE_PYTHON_SCRIPTS
   CTDenoiseSlicer/panels/export.py
   CTDenoiseSlicer/panels/reading.py
   CTDenoiseSlicer/panels/task_bar.py
+  CTDenoiseSlicer/preview.py
   CTDenoiseSlicer/results.py
   CTDenoiseSlicer/sample_data.py
   CTDenoiseSlicer/scene.py
@@ -67,9 +68,12 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/inference/__init__.py
   ctdenoise/inference/denoiser.py
   ctdenoise/inference/devices.py
+  ctdenoise/inference/lanes.py
+  ctdenoise/inference/slabs.py
   ctdenoise/io/__init__.py
   ctdenoise/io/dicom/__init__.py
   ctdenoise/io/dicom/dose.py
+  ctdenoise/io/dicom/encoded.py
   ctdenoise/io/dicom/encoding.py
   ctdenoise/io/dicom/files.py
   ctdenoise/io/dicom/frames.py
@@ -94,11 +98,13 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/models/model.py
   ctdenoise/models/pickles.py
   ctdenoise/models/suitability.py
+  ctdenoise/neighbours.py
   ctdenoise/networks/__init__.py
   ctdenoise/networks/base.py
   ctdenoise/networks/cnn_vgg.py
   ctdenoise/networks/critics.py
   ctdenoise/networks/dncnn.py
+  ctdenoise/networks/fast_layers.py
   ctdenoise/networks/initial.py
   ctdenoise/networks/ld_cnn.py
   ctdenoise/networks/map_nn.py
@@ -110,8 +116,10 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/networks/strips.py
   ctdenoise/networks/swift.py
   ctdenoise/networks/wgan_ram.py
+  ctdenoise/networks/winograd.py
   ctdenoise/output.py
   ctdenoise/padding.py
+  ctdenoise/preview.py
   ctdenoise/progress.py
   ctdenoise/provenance.py
   ctdenoise/quality/__init__.py
@@ -181,13 +189,18 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/training/perceptual.py
   ctdenoise/training/processes.py
   ctdenoise/training/recipe.py
+  ctdenoise/training/scan_noise.py
+  ctdenoise/training/self_supervised.py
   ctdenoise/training/targets.py
+  ctdenoise/training/textures.py
   ctdenoise/training/trainer.py
   ctdenoise/training/validation.py
+  ctdenoise/training/varied_noise.py
   ctdenoise/vendors.py
   ctdenoise/version.py
   ctdenoise/warping.py
   ctdenoise/workflows/__init__.py
+  ctdenoise/workflows/adapt.py
   ctdenoise/workflows/batch/__init__.py
   ctdenoise/workflows/batch/finding.py
   ctdenoise/workflows/batch/running.py
@@ -206,6 +219,7 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/workflows/qa/checks.py
   ctdenoise/workflows/qa/report.py
   ctdenoise/workflows/qa/run.py
+  ctdenoise/workflows/qa/slabs.py
   ctdenoise/workflows/register.py
   ctdenoise/workflows/simulate.py
   ctdenoise/workflows/train.py
@@ -231,6 +245,7 @@ set(MODULE_PYTHON_RESOURCES
   ctdenoise/training/recipes/cnn-vgg.toml
   ctdenoise/training/recipes/default-1.toml
   ctdenoise/training/recipes/default-2.toml
+  ctdenoise/training/recipes/default-3.toml
   ctdenoise/training/recipes/dncnn.toml
   ctdenoise/training/recipes/ld-cnn.toml
   ctdenoise/training/recipes/map-nn.toml

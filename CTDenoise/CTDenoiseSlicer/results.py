@@ -1,6 +1,7 @@
 """A denoised volume, which keeps what was removed so that its strength can change without the network."""
 
 import zlib
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +14,9 @@ from ctdenoise.models.catalog import DEFAULT_MODEL, find_model
 from ctdenoise.models.info import read_info
 from ctdenoise.models.suitability import choose_source
 from ctdenoise.provenance import denoised_by
-from ctdenoise.quality.windows import WINDOWS
 from ctdenoise.slicewise import check_strength
 from CTDenoiseSlicer import views, volumes
+from CTDenoiseSlicer.preview import LivePreview
 from CTDenoiseSlicer.tasks import Steps, run_engine, scratch_folder
 from CTDenoiseSlicer.volumes import Node, voxels_of
 
@@ -78,8 +79,9 @@ def denoise(
     device: str = "auto",
     source: str | None = None,
     assume_hu: bool = False,
+    live: bool = False,
 ) -> Steps[tuple[DenoisedVolume, dict]]:
-    """Add a denoised copy to the scene. Also returns what the engine reported."""
+    """Add a denoised copy to the scene. Also returns what the engine reported. `live` shows slices as they come."""
     before, matrix = voxels_of(original), volumes.ijk_to_ras(original)
     info = read_info(find_model(model))
     strength = check_strength(info.default_strength if strength is None else strength)
@@ -91,10 +93,15 @@ def denoise(
         *[f"--source={source}"] * bool(source),
         *["--assume-hu"] * assume_hu,
     ]
-    with scratch_folder() as scratch:
+    with scratch_folder() as scratch, closing(LivePreview(original, scratch / "preview.npy", strength)) as preview:
+        if live:
+            options += preview.options
+            yield from preview.prepare()
         yield from volumes.write_volume(original, scratch / "scan.nrrd")
         report = yield from run_engine(
-            ["denoise", scratch / "scan.nrrd", "-o", scratch / "denoised.mhd", "--strength=1", *options], scratch
+            ["denoise", scratch / "scan.nrrd", "-o", scratch / "denoised.mhd", "--strength=1", *options],
+            scratch,
+            preview.update if live else len,
         )
         node, removed = yield from _load(scratch / "denoised.raw", before, matrix, strength)
     if not original.GetScene():
@@ -107,11 +114,9 @@ def denoise(
         node.SetAttribute(name, value)
     result = DenoisedVolume(node)
     result._record(strength)
-    display = original.GetDisplayNode()
-    window = (display.GetWindowLevelMin(), display.GetWindowLevelMax()) if display else WINDOWS["lung"]
     reach = max(3 * float(voxels_of(removed)[len(before) // 2].std()), 5)
-    _add_beside(original, removed, "removed at full strength", (-reach, reach))
-    _add_beside(original, node, "denoised", window)
+    volumes.add_beside(original, removed, "removed at full strength", (-reach, reach))
+    volumes.add_beside(original, node, "denoised", volumes.window_of(original))
     node.SetNodeReferenceID(_ORIGINAL, original.GetID())
     node.SetNodeReferenceID(_REMOVED, removed.GetID())
     return result, report
@@ -138,12 +143,3 @@ def _blend(original: NDArray, removed: NDArray, out: NDArray, strength: float) -
 def _fingerprint(voxels: NDArray) -> str:
     """Of a sample, since all voxels would take too long while a slider moves."""
     return str(zlib.crc32(voxels.reshape(-1)[::1009].astype(np.float32).tobytes()))
-
-
-def _add_beside(original: Node, node: Node, suffix: str, window: tuple[float, float]) -> None:
-    volumes.add_to_scene(node, f"{original.GetName()} {suffix}", window=window)
-    node.SetAndObserveTransformNodeID(original.GetTransformNodeID())
-    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
-    if sibling := hierarchy.GetItemByDataNode(original):
-        study = hierarchy.GetItemParent(sibling)
-        hierarchy.SetItemParent(hierarchy.GetItemByDataNode(node) or hierarchy.CreateItem(study, node), study)

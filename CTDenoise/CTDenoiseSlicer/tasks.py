@@ -47,11 +47,13 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
-def run_engine(arguments: Sequence[object], scratch: Path) -> Steps[dict[str, Any]]:
+def run_engine(
+    arguments: Sequence[object], scratch: Path, meanwhile: Callable[[Status], object] = len
+) -> Steps[dict[str, Any]]:
     """Run one command of the command line, and return what its `--json` printed."""
     job = Job.start(arguments, scratch)
     try:
-        return (yield from follow(job))
+        return (yield from follow(job, meanwhile))
     finally:
         # The steps were dropped unfinished, as when Slicer quits.
         while job.is_running():
@@ -59,11 +61,11 @@ def run_engine(arguments: Sequence[object], scratch: Path) -> Steps[dict[str, An
             time.sleep(POLL_SECONDS)
 
 
-def follow(job: Job, meanwhile: Callable[[], object] = tuple) -> Steps[dict[str, Any]]:
+def follow(job: Job, meanwhile: Callable[[Status], object] = len) -> Steps[dict[str, Any]]:
     try:
         while job.is_running():
-            meanwhile()
-            yield Status(*(job.progress() or ("Starting", 0, 0)), waiting=True)
+            meanwhile(status := Status(*(job.progress() or ("Starting", 0, 0)), waiting=True))
+            yield status
     except Cancelled:
         job.stop()
         while job.is_running():

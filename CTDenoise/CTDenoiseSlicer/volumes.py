@@ -18,6 +18,7 @@ from ctdenoise.errors import InputError
 from ctdenoise.geometry import Geometry
 from ctdenoise.provenance import Provenance
 from ctdenoise.quality.sampling import Sampler
+from ctdenoise.quality.windows import WINDOWS
 from ctdenoise.scan import Scan
 from ctdenoise.vendors import vendor_name
 from CTDenoiseSlicer.tasks import Status, Steps
@@ -116,6 +117,20 @@ def add_to_scene(node: Node, name: str, *, window: tuple[float, float]) -> Node:
     scene.AddNode(node)
     node.SetAndObserveDisplayNodeID(display.GetID())
     return node
+
+
+def add_beside(original: Node, node: Node, suffix: str, window: tuple[float, float]) -> None:
+    add_to_scene(node, f"{original.GetName()} {suffix}", window=window)
+    node.SetAndObserveTransformNodeID(original.GetTransformNodeID())
+    hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+    if sibling := hierarchy.GetItemByDataNode(original):
+        study = hierarchy.GetItemParent(sibling)
+        hierarchy.SetItemParent(hierarchy.GetItemByDataNode(node) or hierarchy.CreateItem(study, node), study)
+
+
+def window_of(node: Node) -> tuple[float, float]:
+    display = node.GetDisplayNode()
+    return (display.GetWindowLevelMin(), display.GetWindowLevelMax()) if display else WINDOWS["lung"]
 
 
 def write_volume(node: Node, path: Path) -> Steps[None]:

@@ -155,6 +155,7 @@ def train(
     output: FilePath,
     *,
     start: FilePath | None = None,
+    self_supervised: bool = False,
     sources: Sequence[str] = (),
     vgg: str | None = None,
     device: str = "auto",
@@ -167,7 +168,9 @@ def train(
     from ctdenoise.workflows.train import TrainingRequest, train_model
 
     folders = [Path(datasets)] if isinstance(datasets, str | PathLike) else list(map(Path, datasets))
-    request = TrainingRequest(folders, recipe, None if start is None else str(start), vgg, device, sources)
+    request = TrainingRequest(
+        folders, recipe, None if start is None else str(start), vgg, device, sources, self_supervised
+    )
     return train_model(request, Path(output), resume=resume, overwrite=overwrite, progress=progress)
 
 

@@ -51,6 +51,12 @@ class Geometry:
     def to_indices(self, points: ArrayLike) -> NDArray[np.float64]:
         return (np.asarray(points, float) - self.origin) @ np.linalg.inv(self.affine[:3, :3]).T
 
+    def slice_positions(self, count: int, origins: ArrayLike | None = None) -> NDArray[np.float64]:
+        """In mm along the stack, rising towards the patient's left, back or head. `origins` are for uneven slices."""
+        axis = self.direction[:, 2] * np.sign(self.affine[np.abs(self.affine[:3, 2]).argmax(), 2])
+        points = self.to_points(np.arange(count)[:, None] * [0, 0, 1]) if origins is None else np.asarray(origins)
+        return np.asarray(points @ axis)
+
     def all_points(self, shape: tuple[int, ...]) -> NDArray[np.float64]:
         """The place of every voxel of an array of this shape, as (slices, rows, columns, 3)."""
         return self.to_points(np.moveaxis(np.indices(shape)[::-1], 0, -1))

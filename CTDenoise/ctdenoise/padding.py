@@ -3,6 +3,8 @@
 It is found from the values alone: real scans omit the padding tag or get it wrong.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,14 +32,23 @@ def find_padding(image: NDArray) -> NDArray[np.bool_]:
 
 def fill_padding(image: NDArray, padding: NDArray[np.bool_]) -> NDArray[np.float32]:
     """Mirror the field of view into the padding, so that a filter meets no false edge there."""
-    filled = image.astype(np.float32)
+    filled = image.astype(np.float32, order="C")
+    targets, sources = _mirror_places(np.packbits(padding).tobytes(), padding.shape)
+    flat = filled.reshape(-1)
+    flat[targets] = AIR_HU
+    flat[targets] = flat[sources]
+    return filled
+
+
+@lru_cache(2)
+def _mirror_places(bits: bytes, shape: tuple[int, int]) -> tuple[NDArray, NDArray]:
+    """Each padded pixel's flat index, and its mirror image's. Most scans have one padding for all their slices."""
+    padding = np.unpackbits(np.frombuffer(bits, np.uint8), count=shape[0] * shape[1]).view(bool).reshape(shape)
     rows, columns = np.nonzero(padding)
-    filled[rows, columns] = AIR_HU
     across, across_distance = _mirror(padding, rows, columns)
     down, down_distance = _mirror(padding.T, columns, rows)
     use_row = across_distance <= down_distance
-    filled[rows, columns] = filled[np.where(use_row, rows, down), np.where(use_row, across, columns)]
-    return filled
+    return rows * shape[1] + columns, np.where(use_row, rows * shape[1] + across, down * shape[1] + columns)
 
 
 def _inner_span(outside: NDArray[np.bool_]) -> tuple[NDArray, NDArray]:
@@ -49,8 +60,8 @@ def _inner_span(outside: NDArray[np.bool_]) -> tuple[NDArray, NDArray]:
 
 def _reaches_border(equal: NDArray[np.bool_]) -> NDArray[np.bool_]:
     first, last = _inner_span(equal)
-    index = np.arange(equal.shape[1])
-    return (index < first[:, None]) | (index > last[:, None])
+    index, first, last = (each.astype(np.int16) for each in (np.arange(equal.shape[1]), first, last))
+    return np.asarray((index < first[:, None]) | (index > last[:, None]))
 
 
 def _mirror(padding: NDArray[np.bool_], rows: NDArray, columns: NDArray) -> tuple[NDArray, NDArray]:

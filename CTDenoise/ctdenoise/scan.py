@@ -53,6 +53,10 @@ class Scan:
             affine[:, 2 - axis] *= -1
         return Geometry(affine[:, [*(2 - axis for axis in reversed(order)), 3]], self.geometry.uneven)
 
+    def plane_positions(self) -> NDArray[np.float64]:
+        origins = [frame.position for frame in self.frames] if self.geometry.uneven and self.frames else None
+        return self.plane_geometry().slice_positions(len(self.planes()), origins)
+
     def in_planes(self) -> "Scan":
         """The same scan, with `planes()` as its voxels."""
         return replace(self, voxels=self.planes(), geometry=self.plane_geometry())

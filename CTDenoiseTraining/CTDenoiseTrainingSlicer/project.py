@@ -94,6 +94,10 @@ class Project:
         return shlex.join(["ctdenoise", *map(word, arguments)])
 
 
+def stored_cases(dataset: Path) -> list[layout.CaseRecord]:
+    return list(layout.read_index(dataset)["cases"]) if (dataset / layout.INDEX).exists() else []
+
+
 def patched_cases(dataset: Path) -> list[layout.CaseRecord]:
     return [record for record in layout.read_index(dataset)["cases"] if record.patches]
 

@@ -6,7 +6,6 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-import itk
 import numpy as np
 
 import ctdenoise
@@ -21,28 +20,18 @@ from ctdenoise.registration.transforms import map_points
 from ctdenoise.workflows.practice import practice_pair, write_practice_pair
 from Testing.benchmarks.cohorts import CHESTS, slab
 from Testing.benchmarks.common import DATA, print_table, run_command
+from Testing.benchmarks.speed.registration import stock
 
 SCANS = [DATA / "registration" / f"{name}.mha" for name in ("baseline", "followup")]
 POINTS = [path.with_name(f"{path.stem}_landmarks51.txt") for path in SCANS]
 UNTUNED = ["test/ge/LIDC-0001", "test/siemens/LungFCP-0001", "test/philips/LIDC-0314"]
 
 
-def stock(points):
-    images, parameters = [itk.imread(path, itk.F) for path in SCANS], itk.ParameterObject.New()
-    for stage in ("rigid", "bspline"):
-        parameters.AddParameterMap(parameters.GetDefaultParameterMap(stage))
-    method = itk.ElastixRegistrationMethod.New(*images, parameter_object=parameters)
-    started = time.perf_counter()
-    method.UpdateLargestPossibleRegion()
-    seconds, transform = time.perf_counter() - started, method.GetCombinationTransform()
-    mapped = [list(transform.TransformPoint(point)) for point in points[0].tolist()]
-    return "Stock rigid + B-spline", "", np.linalg.norm(mapped - points[1], axis=1).mean(), "", seconds
-
-
 def real_pair(folder):
     normal, low = map(ctdenoise.read, SCANS)
     points = [read_landmarks(path, scan.geometry) for path, scan in zip(POINTS, (normal, low), strict=True)]
-    yield stock(points)
+    seconds, error = stock(SCANS, points)
+    yield "Stock rigid + B-spline", "", error, "", seconds
     noise = np.random.default_rng(0).normal(0, 150, low.voxels.shape).astype(np.int16)
     for name, moving, preset in (
         ("`default`", low, "default"),

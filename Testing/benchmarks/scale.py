@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 
 import ctdenoise
@@ -23,20 +22,17 @@ from ctdenoise.training.processes import Place
 from ctdenoise.training.recipe import make_recipe
 from ctdenoise.training.trainer import Trainer
 from Testing.benchmarks.common import DATA, fastest, print_table, run_command
+from Testing.benchmarks.speed.inputs import stretched_chest, with_white_noise
 
 CASES, SLICES = 20, 300
 _STEPS = 80
 
 
 def write_long_pair(folder):
-    """A chest stretched to 300 slices, and a second breath of it. White noise is quicker to make than ASTRA's."""
-    chest = ctdenoise.read(DATA / "test/ge/LIDC-0001")
-    places = np.linspace(0, len(chest.voxels) - 1, SLICES)
-    normal = ctdenoise.Scan(chest.voxels[places.round().astype(int)], chest.geometry.regridded((1, 1, places[1])))
-    noise = np.random.default_rng(0).integers(-90, 91, normal.voxels.shape, np.int16)
+    """A long chest, and a second breath of it."""
+    normal = stretched_chest(SLICES)
     for name, scan in (("moved", second_breath(normal, Breath(normal, 0))), ("still", normal)):
-        noisy = np.where(scan.voxels > -2000, scan.voxels + noise, scan.voxels)
-        ctdenoise.write(replace(scan, voxels=noisy), folder / f"{name}.nrrd")
+        ctdenoise.write(with_white_noise(scan), folder / f"{name}.nrrd")
     ctdenoise.write(normal, folder / "normal.nrrd")
 
 

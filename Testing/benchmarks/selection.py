@@ -1,5 +1,7 @@
 """How well each rule for choosing patches tells aligned from misaligned ones, on validation patients."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import shift
 
@@ -8,7 +10,7 @@ from ctdenoise.padding import find_padding
 from ctdenoise.quality import agreement
 from ctdenoise.quality.patches import Selection
 from ctdenoise.quality.tissues import Tissue
-from Testing.benchmarks.common import DATA, print_table, spread_slices
+from Testing.benchmarks.common import DATA, print_table
 
 SCANS = ["train/ge/LIDC-0002", "train/siemens/Lung_Dx-A0002-soft", "train/siemens/Lung_Dx-A0002-sharp"]
 DOSES = (0.25, 0.06, 0.02)
@@ -21,6 +23,11 @@ RULES = {
     "The same, twice the allowance": (None, (*OURS[:2], OURS[2] * 2)),
     **{f"Plain, range {width} HU": (width, OURS) for width in (400, 1500, 4096)},
 }
+
+
+def spread_slices(scan, count):
+    chosen = ((np.arange(count) + 0.5) * len(scan.voxels) / count).astype(int)
+    return replace(scan, voxels=scan.voxels[chosen], frames=tuple(scan.frames[index] for index in chosen))
 
 
 def pairs():

@@ -15,6 +15,7 @@ import slicer
 import ctdenoise
 from ctdenoise.models.catalog import find_model
 from ctdenoise.provenance import denoised_by
+from CTDenoiseSlicer import views
 from CTDenoiseSlicer.sample_data import add_scan
 from CTDenoiseSlicer.volumes import ijk_to_ras, voxels_of
 from Testing.benchmarks.common import run_command
@@ -89,6 +90,19 @@ def test_an_interrupted_run_leaves_nothing_behind(panel, chest, interruption):
     assert ("crashed" if interruption == "crash" else "Cancelled") in tasks.ui.statusLabel.text
     assert not psutil.pid_exists(child)
     assert volume_count() == (interruption in ("cancel", "crash"))
+
+
+def test_the_slice_on_screen_shows_first_and_the_preview_goes_when_all_are_done(panel, chest):
+    scan = add_scan(replace(chest, voxels=np.tile(chest.voxels, (200, 1, 1))), "long")
+    views.jump_to((ijk_to_ras(scan) @ [64, 64, 800, 1])[:3])
+    user.click(panel.denoise.ui.applyButton)
+    user.wait_until(lambda: volume_count() == 2)
+    preview = user.slice_logic(views.RIGHT).GetBackgroundLayer().GetVolumeNode()
+    shown = voxels_of(preview).copy()
+    assert (preview.GetName(), preview.GetSaveWithScene(), shown[0].max()) == ("long being denoised", False, -2048)
+    user.wait_until(lambda: not panel.denoise.tasks.busy)
+    assert np.abs(shown[800] - voxels_of(panel.compare.result.node)[800]).max() <= 1
+    assert volume_count() == 3
 
 
 def test_the_self_test_passes():

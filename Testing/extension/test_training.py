@@ -14,6 +14,9 @@ from ctdenoise.datasets import layout
 from ctdenoise.datasets.cohort import read_cohort
 from ctdenoise.datasets.stored import open_dataset
 from ctdenoise.io.markups import read_boxes
+from ctdenoise.models.catalog import find_model
+from ctdenoise.models.info import read_info
+from ctdenoise.simulation.thorax import generate_thorax, low_dose_thorax
 from ctdenoise.training.files import read_history
 from CTDenoiseSlicer import views
 from CTDenoiseSlicer.sample_data import add_scan
@@ -56,6 +59,23 @@ def shell_command(step):
     user.click(step.footer.copyButton)
     words = [sys.executable, "-m", *shlex.split(slicer.app.clipboard_text), "--json"]
     return json.loads(subprocess.run(words, cwd=step.project.cohort.parent, capture_output=True).stdout)
+
+
+def test_low_dose_scans_alone_adapt_the_bundled_model(training, tmp_path):
+    ctdenoise.write(low_dose_thorax(generate_thorax(size=384, slices=2), noise_hu=30), tmp_path / "low.nrrd")
+    (tmp_path / "cohort.csv").write_text("case,normal,low\nonly,,low.nrrd")
+    answer(training.cases.ui.openButton, tmp_path / "cohort.csv")
+    run(training, training.dataset, training.dataset.ui.buildButton)
+    training.show(training.train)
+    ui = training.train.ui
+    assert ("self-supervised" in ui.datasetBox.currentText, ui.startBox.currentText, ui.stepsBox.value) == (
+        True,
+        "default",
+        1500,
+    )
+    ui.stepsBox.value = 3
+    assert "'swift-adapted'" in run(training, training.train, ui.trainButton)
+    assert read_info(find_model("swift-adapted")).origin == "adapted without pairs to 1 scan"
 
 
 def test_from_two_scans_to_a_model_in_the_reading_module(training, tmp_path):

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -27,9 +31,15 @@ def test_running_out_of_memory_lowers_the_batch_and_changes_nothing(chest):
 
 
 def test_slices_are_taken_only_as_needed(chest):
-    remaining = iter([chest.voxels[0]] * 100)
-    next(Denoiser(load_model("default"), CPU).stream(remaining))
-    assert len(list(remaining)) > 80
+    taken = []
+
+    class Images(list):
+        def __getitem__(self, index):
+            taken.append(index)
+            return chest.voxels[0]
+
+    next(Denoiser(load_model("default"), CPU).stream(Images(range(100))))
+    assert max(taken) < 30
 
 
 @pytest.mark.skipif(
@@ -46,3 +56,12 @@ def test_a_cuda_that_is_present_but_broken_is_passed_over(monkeypatch):
 def test_cuda_agrees_with_the_processor(chest):
     results = [denoise(Denoiser(load_model("default"), choose_device(name)), chest.voxels) for name in ("cpu", "cuda")]
     assert np.allclose(*results, atol=0.5)
+
+
+def test_the_gpu_command_runs_with_only_torch_and_numpy():
+    absent = ["scipy", "safetensors", "SimpleITK", "pydicom", "psutil", "tqdm", "skimage", "pytest"]
+    code = f"import runpy, sys; sys.modules.update(dict.fromkeys({absent})); "
+    code += "runpy.run_module('Testing.benchmarks.gpu', run_name='__main__')"
+    options = "--device", "cpu", "--slices", "3", "--side", "48"
+    done = subprocess.run([sys.executable, "-c", code, *options], cwd=Path(__file__).parents[2], capture_output=True)
+    assert (done.returncode, b"plain forward pass" in done.stdout) == (0, True), done.stderr

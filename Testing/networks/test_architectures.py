@@ -23,7 +23,7 @@ PUBLISHED = {
     "minf-mcnn": 4_407_100,
     "mdftn": 12_686_574,
     "red-cnn-dftm": 6_534_727,
-    "swift": 276_416,
+    "swift": 306_432,
 }
 
 

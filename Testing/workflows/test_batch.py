@@ -58,16 +58,16 @@ def test_outputs_mirror_the_tree_and_a_bad_case_fails_alone(cli, tree, chest, tm
 
 
 def test_after_a_kill_only_the_case_in_hand_is_redone_and_the_model_loads_once(cli, tree, tmp_path, monkeypatch):
-    write_scan, written = running.write_scan, []
+    denoise_to, written = running.denoise_to, []
 
     def die_after_the_second(*arguments, **options):
-        written.append(write_scan(*arguments, **options))
+        written.append(denoise_to(*arguments, **options))
         if len(written) == 2:
             raise KeyboardInterrupt
         return written[-1]
 
     running._denoiser.cache_clear()
-    monkeypatch.setattr(running, "write_scan", die_after_the_second)
+    monkeypatch.setattr(running, "denoise_to", die_after_the_second)
     assert cli("batch", tree, "-o", tmp_path / "out").code == 1
     assert counts(cli("batch", tree, "-o", tmp_path / "out")) == (0, 2, 1, 0)
     assert running._denoiser.cache_info().misses == 1

@@ -7,6 +7,7 @@ import SimpleITK as sitk
 
 import ctdenoise
 from ctdenoise import InputError
+from ctdenoise.io.scans import write_planes
 from ctdenoise.quality.noise import noise_sd, uniform_regions
 from ctdenoise.simulation.thorax import PADDING_HU, generate_thorax, low_dose_thorax
 
@@ -58,9 +59,38 @@ def test_the_axis_order_of_the_file_changes_nothing(chest, orientation):
     assert np.array_equal(sitk.GetArrayFromImage(sitk.DICOMOrient(turned, "LPS")), ctdenoise.denoise(chest).voxels)
 
 
-def test_a_slice_gives_the_same_alone_as_in_its_scan(chest):
-    alone = ctdenoise.denoise(ctdenoise.to_image(chest)[:, :, 2])
-    assert np.array_equal(sitk.GetArrayFromImage(alone), ctdenoise.denoise(chest).voxels[2])
+def test_a_slice_with_only_distant_neighbours_gives_the_same_as_alone(chest):
+    image = ctdenoise.to_image(chest)
+    image.SetSpacing((*image.GetSpacing()[:2], 20))
+    alone, together = (sitk.GetArrayFromImage(ctdenoise.denoise(each)) for each in (image[:, :, 2], image))
+    assert np.abs(alone - together[2]).max() <= 1
+
+
+def test_neighbours_lower_the_error():
+    clean = generate_thorax(size=256, slices=1)
+    clean = ctdenoise.Scan(clean.voxels.repeat(3, axis=0), ctdenoise.Geometry.from_parts(spacing=(1.4, 1.4, 1.5)))
+    noisy = low_dose_thorax(clean, noise_hu=100)
+    together, alone = (ctdenoise.denoise(replace(noisy, voxels=noisy.voxels[at]), strength=1) for at in (np.s_[:], [1]))
+    assert np.std(together.voxels[1] - clean.voxels[1]) < 0.93 * np.std(alone.voxels[0] - clean.voxels[1])
+
+
+@pytest.mark.parametrize("contrast", [200, 3000])
+def test_what_lies_in_one_slice_stays_there(contrast):
+    lung = np.random.default_rng(0).normal(-850, 30, (3, 96, 96)).astype(np.float32)
+    spot, geometry = np.zeros_like(lung), ctdenoise.Geometry.from_parts(spacing=(0.7, 0.7, 1))
+    spot[1][disc := np.hypot(*np.indices((96, 96)) - 48) < 4] = contrast
+    without, with_spot = (
+        ctdenoise.denoise(ctdenoise.Scan(each, geometry), assume_hu=True) for each in (lung, lung + spot)
+    )
+    seen = (with_spot.voxels - without.voxels)[:, disc].mean(axis=1) / contrast
+    assert seen == pytest.approx([0, 1, 0], abs=0.06)
+
+
+def test_a_slice_that_outgrows_the_series_encoding_is_written_whole(chest, tmp_path):
+    planes = chest.voxels.astype(np.float32)
+    planes[1, 60, 60] = 40_000
+    write_planes(chest, planes, tmp_path / "out")
+    assert np.array_equal(ctdenoise.read(tmp_path / "out").voxels, planes)
 
 
 @pytest.mark.parametrize("shape", [(2, 3), (7, 5), (33, 101)])

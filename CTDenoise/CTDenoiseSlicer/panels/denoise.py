@@ -57,6 +57,7 @@ class DenoiseSection(Section):
             device=self.ui.deviceBox.currentText,
             source=None if source == _AUTOMATIC else source,
             assume_hu=self.ui.assumeHuBox.checked,
+            live=True,
         )
         self.panel.compare.show(result)
         self.panel.contrast.include_result(result)

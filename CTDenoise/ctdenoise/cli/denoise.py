@@ -1,7 +1,8 @@
 """`ctdenoise denoise`."""
 
 import time
-from argparse import Namespace
+from argparse import SUPPRESS, Namespace
+from pathlib import Path
 
 from ctdenoise.cli.options import Commands, Outcome, add_command, add_model, add_output, add_scan, read_scan_option
 from ctdenoise.progress import Progress
@@ -12,24 +13,39 @@ def register(commands: Commands) -> None:
     add_scan(parser)
     add_output(parser, scan=True)
     add_model(parser)
+    # For the Slicer panel alone.
+    parser.add_argument("--preview", type=Path, help=SUPPRESS)
+    parser.add_argument("--preview-from", type=int, default=0, help=SUPPRESS)
 
 
 def run(arguments: Namespace, progress: Progress) -> Outcome:
     """Denoise a scan."""
     started = time.perf_counter()
-    from ctdenoise.io.scans import check_writable, write_scan
+    from ctdenoise.io.scans import check_writable
+    from ctdenoise.output import check_output
+    from ctdenoise.preview import Preview
 
     scan = read_scan_option(arguments, progress)
     check_writable(scan, arguments.output, overwrite=arguments.overwrite)
+    if arguments.preview:
+        check_output(arguments.preview, folder=False, overwrite=False)
     # Only now load torch, so that bad input is refused at once.
-    from ctdenoise.workflows.denoise import cautions, denoise_scan, prepare_denoiser, strength_for
+    from ctdenoise.workflows.denoise import cautions, denoise_to, prepare_denoiser, strength_for
 
     denoiser = prepare_denoiser(arguments.model, arguments.device)
     model, device = denoiser.model, denoiser.device.type
     strength = strength_for(scan, model, arguments.strength)
     notes = cautions(scan, model, arguments.source)
-    scan = denoise_scan(scan, denoiser, strength=strength, source=arguments.source, in_place=True, progress=progress)
-    output = write_scan(scan, arguments.output, overwrite=arguments.overwrite, progress=progress)
+    output = denoise_to(
+        arguments.output,
+        scan,
+        denoiser,
+        strength=strength,
+        source=arguments.source,
+        overwrite=arguments.overwrite,
+        preview=arguments.preview and Preview(arguments.preview, arguments.preview_from),
+        progress=progress,
+    )
     seconds = round(time.perf_counter() - started, 2)
     return Outcome(
         {

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ctdenoise.cli.options import Commands, Outcome, add_command, add_device, add_output
+from ctdenoise.cli.options import Commands, Outcome, add_command, add_device, add_output, add_reading
 from ctdenoise.networks import ARCHITECTURES
 from ctdenoise.progress import Progress, duration
 
@@ -18,8 +18,14 @@ def register(commands: Commands) -> None:
         parser.add_argument(f"--{name.replace('_', '-')}", type=kind, metavar="N", help="default: the recipe's")
     parser.add_argument("--source", action="append", default=[], metavar="NAME", help="only this source; repeatable")
     parser.add_argument("--from", dest="start", metavar="MODEL", help="fine-tune this model")
+    parser.add_argument(
+        "--self-supervised",
+        action="store_true",
+        help="adapt a model (default: `default`) to low-dose scans alone; each DATASET may then be a scan",
+    )
     parser.add_argument("--resume", action="store_true", help="go on from the output's latest checkpoint")
     parser.add_argument("--estimate", action="store_true", help="only time a few steps, and say how long it would take")
+    add_reading(parser)
     add_vgg(parser)
     add_device(parser)
 
@@ -43,7 +49,14 @@ def run(arguments: Namespace, progress: Progress) -> Outcome:
     from ctdenoise.workflows.train import TrainingRequest, estimate_training, train_model
 
     request = TrainingRequest(
-        arguments.datasets, settings, arguments.start, arguments.vgg, arguments.device, arguments.source
+        arguments.datasets,
+        settings,
+        arguments.start,
+        arguments.vgg,
+        arguments.device,
+        arguments.source,
+        arguments.self_supervised,
+        {name: getattr(arguments, name) for name in ("series", "allow_gaps", "assume_hu")},
     )
     if arguments.estimate:
         result = estimate_training(request)

@@ -14,6 +14,7 @@ from ctdenoise.datasets import layout
 from ctdenoise.datasets.layout import CaseRecord
 from ctdenoise.errors import InputError
 from ctdenoise.geometry import Geometry
+from ctdenoise.neighbours import drop_neighbours, find_neighbours
 from ctdenoise.quality.patches import stride
 
 
@@ -26,6 +27,14 @@ class StoredCase:
     @property
     def geometry(self) -> Geometry:
         return Geometry(np.array(self.record.affine))
+
+    @cached_property
+    def slabs(self) -> NDArray[np.intp]:
+        return find_neighbours(self.positions_mm)
+
+    @property
+    def positions_mm(self) -> NDArray:
+        return self.geometry.slice_positions(len(self.load(layout.NOISY)))
 
     def load(self, name: str) -> NDArray:
         """Mapped afresh each time, so that pages once read do not pile up in this process."""
@@ -80,8 +89,8 @@ def store_case(folder: Path, record: CaseRecord, arrays: dict[str, NDArray]) -> 
 class StoredPairs:
     """Draws evenly from all the accepted patches of some cases."""
 
-    def __init__(self, cases: Sequence[StoredCase], size: int) -> None:
-        self._cases = cases
+    def __init__(self, cases: Sequence[StoredCase], size: int, *, neighbours: bool = False) -> None:
+        self._cases, self._depth = cases, 3 if neighbours else 1
         self._corners = [case.corners(size) for case in cases]
         self._starts = np.cumsum([0, *(len(corners) for corners, _ in self._corners)])
 
@@ -89,18 +98,21 @@ class StoredPairs:
         return int(self._starts[-1])
 
     def draw(self, count: int, size: int, rng: np.random.Generator) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Noisy and clean patches in HU, each (count, 1, size, size)."""
         chosen, jitter = rng.integers(len(self), size=count), rng.random((count, 2))
         owners = np.searchsorted(self._starts, chosen, side="right") - 1
-        noisy, clean = np.empty((2, count, 1, size, size), np.float32)
+        noisy, clean = (np.empty((count, depth, size, size), np.float32) for depth in (self._depth, 1))
         for owner in np.unique(owners):
             (corners, spare), mine = self._corners[owner], owners == owner
             places = corners[chosen[mine] - self._starts[owner]].astype(np.intp)
             places[:, 1:] += (jitter[mine] * (spare + 1)).astype(np.intp)
-            for patches, name in ((noisy, layout.NOISY), (clean, layout.CLEAN)):
-                patches[mine, 0] = self._cases[owner].read_squares(name, places, size)
+            case = self._cases[owner]
+            clean[mine, 0] = case.read_squares(layout.CLEAN, places, size)
+            for channel, slices in enumerate(case.slabs[places[:, 0], : self._depth].T):
+                noisy[mine, channel] = case.read_squares(layout.NOISY, np.c_[slices, places[:, 1:]], size)
+        if self._depth > 1:
+            drop_neighbours(noisy, rng)
         # What is left of the difference in mean HU between two scans must not be learnt.
-        clean += (noisy - clean).mean(axis=(2, 3), keepdims=True)
+        clean += (noisy[:, :1] - clean).mean(axis=(2, 3), keepdims=True)
         mirrored = rng.random(count) < 0.5
         noisy[mirrored], clean[mirrored] = noisy[mirrored, ..., ::-1], clean[mirrored, ..., ::-1]
         return noisy, clean

@@ -1,8 +1,9 @@
 """Streaming slices through a model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -11,52 +12,55 @@ from numpy.typing import NDArray
 
 from ctdenoise.errors import InputError
 from ctdenoise.inference.devices import is_out_of_memory
+from ctdenoise.inference.lanes import lane, plan_work
+from ctdenoise.inference.slabs import Images, Prepared, prepare_slabs
 from ctdenoise.models.model import Model
+from ctdenoise.networks.fast_layers import FastLayers, fold_batch_norms
 from ctdenoise.networks.strips import WHOLE_SLICE_PIXELS, in_strips
-from ctdenoise.padding import fill_padding, find_padding
-
-_GPU_BATCH = 16
+from ctdenoise.threads import map_in_threads
 
 
 class Denoiser:
-    """A model made ready on a device. Each slice's result depends on that slice alone."""
+    """A model made ready on a device."""
 
     def __init__(self, model: Model, device: torch.device) -> None:
-        network = deepcopy(model.network).eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.model = replace(model, network=network)
+        network = deepcopy(model.network).eval()
+        fold_batch_norms(network)
+        self.model = replace(model, network=network.to(device, memory_format=torch.channels_last))  # type: ignore[call-overload]
         self.device = device
-        self.batch_size = 1 if device.type == "cpu" else _GPU_BATCH
+        self.batch_size: int | None = None
+        """By default, what the device has room for."""
 
-    def stream(self, images: Iterable[NDArray], source: str | None = None) -> Iterator[NDArray[np.float32]]:
-        """Denoise equally sized slices in HU at full strength, holding only a few at a time."""
-        remaining = iter(images)
-        batches = iter(lambda: list(islice(remaining, self.batch_size)), [])
-        for batch in batches:
-            yield from self._denoise(batch, source)
+    def stream(
+        self, images: Images, source: str | None = None, *, slabs: NDArray | None = None
+    ) -> Iterator[NDArray[np.float32]]:
+        """Denoise equally sized slices in HU at full strength, holding only a few at a time.
 
-    def _denoise(self, images: list[NDArray], source: str | None) -> NDArray[np.float32]:
-        network = self.model.network
-        paddings = [find_padding(image) for image in images]
-        filled = np.stack([fill_padding(image, padding) for image, padding in zip(images, paddings, strict=True)])
-        margin, (height, width) = network.margin, filled.shape[1:]
-        sizes = (max(side + 2 * margin, network.smallest) for side in (height, width))
-        border = [
-            (margin, size + -size % network.size_multiple - side - margin)
-            for size, side in zip(sizes, (height, width), strict=True)
-        ]
-        result = self._forward(np.pad(filled, [(0, 0), *border], mode="reflect"), source)
-        result = result[:, margin : margin + height, margin : margin + width]
-        if not np.isfinite(result).all():
+        `slabs` are the rows of `find_neighbours` for the slices that are wanted. By default each stands alone.
+        """
+        network, count = self.model.network, len(images if slabs is None else slabs)
+        prepared = prepare_slabs(images, network, slabs)
+        with plan_work(self.device, slices=count, bytes_a_slice=network.bytes_a_pixel * images[0].size) as plan:
+            batches = iter(lambda: list(islice(prepared, self.batch_size or plan.batch_size)), [])
+            work = partial(self._denoise, source=source, threads=plan.threads)
+            for results in map_in_threads(work, batches, workers=plan.lanes):
+                yield from results
+
+    def _denoise(self, batch: list[list[Prepared]], *, source: str | None, threads: int) -> list[NDArray[np.float32]]:
+        shape = len(batch), len(batch[0]), *batch[0][0].framed.shape
+        images = torch.empty(shape, dtype=torch.float32, pin_memory=self.device.type == "cuda")
+        np.stack([each.framed for slab in batch for each in slab], out=images.flatten(0, 1).numpy())
+        with lane(self.device, threads), torch.inference_mode(), FastLayers():
+            framed = self._forward(images, source).numpy()
+        results = [slab[0].restore(result) for slab, result in zip(batch, framed[:, 0], strict=True)]
+        if not all(np.isfinite(result).all() for result in results):
             raise InputError(f"The model '{self.model.name}' gives NaN or infinite values on this scan.")
-        for denoised, image, padding in zip(result, images, paddings, strict=True):
-            np.copyto(denoised, image, where=padding)
-        return result
+        return results
 
-    def _forward(self, images: NDArray[np.float32], source: str | None) -> NDArray[np.float32]:
+    def _forward(self, images: torch.Tensor, source: str | None) -> torch.Tensor:
         try:
-            # TF32 keeps ten bits, which is not enough for 1 HU.
-            with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-                return self._run(torch.from_numpy(images)[:, None].to(self.device), source)[:, 0].cpu().numpy()
+            result = self._run(images.to(self.device, non_blocking=self.device.type == "cuda"), source)
+            return torch.empty(result.shape, dtype=result.dtype, pin_memory=result.is_cuda).copy_(result)
         except RuntimeError as error:
             if not is_out_of_memory(error):
                 raise
@@ -66,10 +70,10 @@ class Denoiser:
                 ) from error
         # Out here the failed attempt's tensors have been released.
         self.batch_size = half = len(images) // 2
-        return np.concatenate([self._forward(images[:half], source), self._forward(images[half:], source)])
+        return torch.cat([self._forward(images[:half], source), self._forward(images[half:], source)])
 
     def _run(self, images: torch.Tensor, source: str | None) -> torch.Tensor:
         model, inside = self.model, self.model.within_range(images)
         network, reach, noisy = model.branch(source), model.network.reach, model.to_network(inside)
         result = in_strips(network, noisy, reach=reach, pixels=WHOLE_SLICE_PIXELS) if reach else network(noisy)
-        return model.to_hounsfield(result) + (images - inside)
+        return model.to_hounsfield(result) + (images[:, :1] - inside[:, :1])

@@ -1,14 +1,19 @@
 """Reading and writing a scan in whichever format its path names."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+
+from numpy.typing import NDArray
 
 from ctdenoise.errors import InputError
 from ctdenoise.hounsfield import require_hounsfield
 from ctdenoise.io.formats import DETACHED_ENDINGS, NIFTI_ENDINGS, volume_ending
 from ctdenoise.output import check_output
-from ctdenoise.progress import Progress, silent
+from ctdenoise.progress import Progress, silent, track
 from ctdenoise.scan import Scan
+from ctdenoise.slicewise import rounded_like, store_planes
 
 
 def read_scan(
@@ -65,7 +70,7 @@ def check_writable(scan: Scan, path: Path, *, overwrite: bool) -> None:
 
 def write_scan(scan: Scan, path: str | PathLike[str], *, overwrite: bool = False, progress: Progress = silent) -> Path:
     """Write a volume file if the path has a known ending, and else a new DICOM series in that folder."""
-    path = Path(path)
+    path, planes = Path(path), scan.planes()
     check_writable(scan, path, overwrite=overwrite)
     if volume_ending(path):
         from ctdenoise.io.volume import write_volume
@@ -74,5 +79,16 @@ def write_scan(scan: Scan, path: str | PathLike[str], *, overwrite: bool = False
     else:
         from ctdenoise.io.dicom.writer import write_series
 
-        write_series(scan, path, progress=progress)
+        write_series(scan, path, track(planes, stage="Writing", total=len(planes), progress=progress))
+    return path
+
+
+def write_planes(scan: Scan, planes: Iterable[NDArray], path: Path, *, overwrite: bool = False) -> Path:
+    """Write the scan with new planes, which may still be in the making. Its own voxels may be written over."""
+    if volume_ending(path):
+        return write_scan(replace(scan, voxels=store_planes(scan, planes, in_place=True)), path, overwrite=overwrite)
+    from ctdenoise.io.dicom.writer import write_series
+
+    check_writable(scan, path, overwrite=overwrite)
+    write_series(scan, path, (rounded_like(scan.voxels, plane) for plane in planes))
     return path

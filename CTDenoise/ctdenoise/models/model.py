@@ -7,7 +7,6 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
-import safetensors.torch
 import torch
 from torch import Tensor
 
@@ -48,6 +47,8 @@ class Model:
 
 def load_model(name_or_file: str | PathLike[str]) -> Model:
     """Load a named model or a model file. The file holds only numbers and JSON, so no code runs."""
+    import safetensors.torch
+
     path = find_model(name_or_file)
     info = read_info(path)
     content = path.read_bytes()
@@ -73,6 +74,8 @@ def _require_modest(info: ModelInfo) -> None:
 
 
 def save_model(model: Model, path: Path) -> None:
+    import safetensors.torch
+
     weights = {name: weight.detach().cpu().contiguous() for name, weight in model.network.state_dict().items()}
     with staged_file(path) as staged:
         staged.write_bytes(safetensors.torch.save(weights, model.info.to_metadata()))

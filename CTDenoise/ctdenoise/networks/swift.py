@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -19,11 +20,16 @@ class Swift(Network):
     """
 
     margin = 8
+    bytes_a_pixel = 300
 
-    def __init__(self, *, widths: Sequence[int] = (24, 40, 64), blocks: Sequence[int] = (2, 1, 2)) -> None:
-        super().__init__(widths=list(widths), blocks=list(blocks))
+    # Processors work on 16 channels at a time, so other widths cost as much as the next multiple.
+    def __init__(
+        self, *, widths: Sequence[int] = (32, 48, 64), blocks: Sequence[int] = (1, 1, 2), neighbours: bool = False
+    ) -> None:
+        super().__init__(widths=list(widths), blocks=list(blocks), neighbours=neighbours)
+        self.neighbours = neighbours
         self.size_multiple = max(2 ** len(widths), _DRIFT_CELL)
-        self.head = nn.Conv2d(4, widths[0], 3, bias=False)
+        self.head = nn.Conv2d(12 if neighbours else 4, widths[0], 3, bias=False)
         self.encoders = nn.ModuleList(map(_stage, widths, blocks))
         self.downs = nn.ModuleList(nn.Conv2d(a, b, 2, stride=2, bias=False) for a, b in pairwise(widths))
         self.ups = nn.ModuleList(nn.ConvTranspose2d(b, a, 2, stride=2, bias=False) for a, b in pairwise(widths))
@@ -32,8 +38,7 @@ class Swift(Network):
         nn.init.zeros_(self.tail.weight)
 
     def forward(self, noisy: Tensor) -> Tensor:
-        cells = functional.pixel_unshuffle(functional.pad(noisy, (2, 2, 2, 2), mode="reflect"), 2)
-        features = functional.conv2d(cells, self.head.weight - self.head.weight.mean((1, 2, 3), keepdim=True))
+        features = self._first_features(noisy)
         skips = []
         for encoder, down in zip(self.encoders, self.downs, strict=False):
             skips.append(encoder(features))
@@ -41,8 +46,18 @@ class Swift(Network):
         features = self.encoders[-1](features)
         for up, decoder in zip(reversed(self.ups), reversed(self.decoders), strict=True):
             features = decoder(up(features).add_(skips.pop()))
-        noise = functional.pixel_shuffle(self.tail(features), 2)
-        return noisy - noise + _drift(noise)
+        noise = functional.pixel_shuffle(self.tail(features), 2).float()
+        return noisy[:, :1] - noise + _drift(noise)
+
+    def _first_features(self, noisy: Tensor) -> Tensor:
+        # Neighbours enter as differences, which vanish for a slice alone.
+        slab = torch.cat([noisy[:, :1], noisy[:, 1:] - noisy[:, :1]], dim=1)
+        cells = functional.pixel_unshuffle(functional.pad(slab, (2, 2, 2, 2), mode="reflect"), 2)
+        own, others = self.head.weight[:, :4], self.head.weight[:, 4:]
+        weight = torch.cat([own - own.mean((1, 2, 3), keepdim=True), others], dim=1)
+        # bfloat16 would round HU themselves; features hold only differences.
+        with torch.autocast("cuda" if noisy.is_cuda else "cpu", enabled=False):
+            return functional.conv2d(cells.contiguous(memory_format=torch.channels_last), weight)
 
 
 class _Block(nn.Module):
@@ -52,8 +67,9 @@ class _Block(nn.Module):
         self.second = nn.Conv2d(width, width, 3, padding=1, bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        result: Tensor = self.second(self.first(features).relu_()).add_(features)
-        return result
+        change: Tensor = self.second(self.first(features).relu_())
+        # Under mixed precision, adding unlike types takes ten times as long as a cast.
+        return change.add_(features.to(change.dtype))
 
 
 def _stage(width: int, blocks: int) -> nn.Sequential:

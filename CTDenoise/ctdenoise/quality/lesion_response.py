@@ -11,7 +11,7 @@ from ctdenoise.quality.lesions import Lesion, clear_sites, window_at, with_lesio
 from ctdenoise.quality.tissues import Tissue
 
 Denoise = Callable[[NDArray], NDArray]
-"""From a stack of slices to their denoised stack."""
+"""From slabs, (count, slices, rows, columns), to the first slice of each, denoised."""
 
 FAINTEST_NODULE = Lesion(4, 100)
 _SITES_A_SLICE = 24
@@ -30,7 +30,8 @@ class Response(NamedTuple):
 
 
 def lesion_response(
-    images: NDArray,
+    slabs: NDArray,
+    offsets_mm: NDArray,
     denoised: NDArray,
     denoise: Denoise,
     lesion: Lesion,
@@ -44,11 +45,10 @@ def lesion_response(
     windows = [(index, *window_at(site, lesion.reach(pixel_mm))) for index, own in enumerate(sites) for site in own]
     if len(windows) < _FEWEST_SITES:
         return None
-    changed = denoise(
-        np.array(
-            [with_lesions(*each, pixel_mm=pixel_mm) for each in zip(images, [lesion] * len(sites), sites, strict=True)]
-        )
-    )
+    images, inserted = slabs[:, 0], np.empty(slabs.shape, np.float32)
+    for at, offset in np.ndenumerate(offsets_mm):
+        inserted[at] = with_lesions(slabs[at], lesion, sites[at[0]], pixel_mm=pixel_mm, offset_mm=offset)
+    changed = denoise(inserted)
     before, absent, present = (np.array([each[at] for at in windows], float) for each in (images, denoised, changed))
     truth, seen = lesion.image(pixel_mm) / lesion.contrast_hu, (present - absent) / lesion.contrast_hu
     core, template = truth >= 0.5 * truth.max(), truth - truth.mean()

@@ -26,10 +26,10 @@ class Lesion:
         """Pixels from its centre to the edge of its `image`."""
         return int(np.ceil(self.diameter_mm / 2 / pixel_mm)) + 4
 
-    def image(self, pixel_mm: float) -> NDArray[np.float32]:
-        """Its central section in HU, with the soft edge that a scanner gives."""
+    def image(self, pixel_mm: float, offset_mm: float = 0) -> NDArray[np.float32]:
+        """The sphere's section at this distance from its centre, in HU, with the soft edge that a scanner gives."""
         rows, columns = np.ogrid[(span := slice(-self.reach(pixel_mm), self.reach(pixel_mm) + 1)), span]
-        inside = self.diameter_mm / 2 / pixel_mm - np.hypot(rows, columns)
+        inside = self.diameter_mm / 2 / pixel_mm - np.hypot(np.hypot(rows, columns), offset_mm / pixel_mm)
         return (self.contrast_hu * ndtr(inside / _EDGE_BLUR_PIXELS)).astype(np.float32)
 
 
@@ -62,8 +62,10 @@ def clear_sites(
     return np.array(sites, int).reshape(-1, 2)
 
 
-def with_lesions(image: NDArray, lesion: Lesion, sites: NDArray, *, pixel_mm: float) -> NDArray[np.float32]:
+def with_lesions(
+    image: NDArray, lesion: Lesion, sites: NDArray, *, pixel_mm: float, offset_mm: float = 0
+) -> NDArray[np.float32]:
     result = image.astype(np.float32)
     for site in sites:
-        result[window_at(site, lesion.reach(pixel_mm))] += lesion.image(pixel_mm)
+        result[window_at(site, lesion.reach(pixel_mm))] += lesion.image(pixel_mm, offset_mm)
     return result

@@ -83,6 +83,9 @@ class Scanner:
         # Back-projection divides the power by the frequency; the gain makes this a plain ramp at low frequencies.
         gain = _UNIT_GAIN_FREQUENCY / kernel.noise_power(np.array(_UNIT_GAIN_FREQUENCY))
         response = np.sqrt(gain * frequency * kernel.noise_power(frequency))
+        # Beyond what the pixels resolve in a view's direction, noise would fold back and count twice.
+        along_axis = np.maximum(abs(np.cos(self._angles)), abs(np.sin(self._angles)))[:, None]
+        response = response * (frequency * along_axis <= 0.5)
         # ASTRA interpolates linearly, which would damp the very frequencies where sharp kernels peak.
-        step = RAY_PITCH if self._cuda else np.maximum(abs(np.cos(self._angles)), abs(np.sin(self._angles)))[:, None]
+        step = RAY_PITCH if self._cuda else along_axis
         return np.asarray(response / np.sinc(np.minimum(frequency, 0.5) * step) ** 2, np.float32)

@@ -147,7 +147,7 @@ def _test(denoiser: Denoiser, tests: Tests, settings: StudySettings) -> Outcome:
     def denoised(case: StoredCase, index: int) -> NDArray:
         source = source_called(model.info, case.record.source)
         started = time.perf_counter()
-        result = next(denoiser.stream([case.load(layout.NOISY)[index]], source))
+        result = next(denoiser.stream(case.load(layout.NOISY), source, slabs=case.slabs[[index]]))
         times.append(time.perf_counter() - started)
         return result
 

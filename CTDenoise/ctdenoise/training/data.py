@@ -11,7 +11,7 @@ from ctdenoise.training.recipe import Recipe
 
 class Pairs(Protocol):
     def draw(self, count: int, size: int, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
-        """Noisy and clean patches in HU, each (count, 1, size, size)."""
+        """Noisy and clean patches in HU, each (count, 1, size, size); with neighbours, the noisy has 3 channels."""
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,15 @@ def by_source(cases: Sequence[StoredCase]) -> dict[str, list[StoredCase]]:
     }
 
 
+def cases_of(cases: Sequence[StoredCase], sources: Sequence[str]) -> list[StoredCase]:
+    """Those of the named sources, or all."""
+    known = by_source(cases)
+    for source in sources:
+        if source.casefold() not in map(str.casefold, known):
+            raise InputError(f"The datasets have no source '{source}'. They have: {', '.join(known)}.")
+    return [case for case in cases if not sources or case.record.source.casefold() in map(str.casefold, sources)]
+
+
 def validation_patients(cases: Sequence[StoredCase]) -> set[str]:
     return held_out([case.record for case in cases], seed=_SPLIT_SEED)
 
@@ -48,19 +57,19 @@ def training_data(
     """From the named sources, or all. Who is held out does not depend on that choice."""
     cases = [case for case in cases if case.record.patches]
     if not cases:
-        raise InputError("The datasets hold no patch pairs. Their cases need a normal-dose scan.")
-    validating, known = validation_patients(cases) if validate else set(), by_source(cases)
-    for source in sources:
-        if source.casefold() not in map(str.casefold, known):
-            raise InputError(f"The datasets have no source '{source}'. They have: {', '.join(known)}.")
-    cases = [case for case in cases if not sources or case.record.source.casefold() in map(str.casefold, sources)]
+        raise InputError(
+            "The datasets hold no patch pairs. Their cases need a normal-dose scan; or pass --self-supervised."
+        )
+    validating, cases = validation_patients(cases) if validate else set(), cases_of(cases, sources)
     training: dict[str, Pairs] = {}
     validation: dict[str, Pairs] = {}
     notes = []
     for source, own in by_source(cases).items():
         kept, unseen = (
             StoredPairs(
-                [case for case in own if (patient_key(case.record.patient) in validating) == wanted], recipe.patch
+                [case for case in own if (patient_key(case.record.patient) in validating) == wanted],
+                recipe.patch,
+                neighbours=recipe.neighbours,
             )
             for wanted in (False, True)
         )

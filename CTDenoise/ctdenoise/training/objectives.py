@@ -1,12 +1,12 @@
 """The network's and the critic's losses, each as one module, so that DDP can wrap it whole."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
 
 from ctdenoise.models.model import Model
+from ctdenoise.networks.fast_layers import FastLayers
 from ctdenoise.training.losses import PIXEL_TERMS
 from ctdenoise.training.perceptual import Perceptual
 from ctdenoise.training.recipe import Recipe
@@ -21,12 +21,12 @@ class Objective(nn.Module):
 
     def forward(self, noisy: Tensor, clean: Tensor, critic: Callable[[Tensor], Tensor] | None = None) -> Tensor:
         """Summed over the network's estimates, and over the sources, which are the channels."""
-        target, given = (each.flatten(0, 1)[:, None] for each in (clean, noisy))
+        target, given = (each.flatten(0, 1)[:, None] for each in (clean, noisy[:, : clean.shape[1]]))
         losses = [self.distance(each, target, given, critic) for each in self.estimates(noisy)]
-        return noisy.shape[1] * torch.stack(losses).sum()
+        return clean.shape[1] * torch.stack(losses).sum()
 
     def estimates(self, noisy: Tensor) -> list[Tensor]:
-        with torch.autocast(noisy.device.type, torch.bfloat16) if self._mixed else nullcontext():
+        with torch.autocast(noisy.device.type, torch.bfloat16) if self._mixed else FastLayers():
             return [each.float().flatten(0, 1)[:, None] for each in self.network.estimates(noisy)]
 
     def distance(

@@ -15,6 +15,7 @@ from ctdenoise.networks import require_architecture
 BUNDLED_RECIPES = Path(__file__).parent / "recipes"
 FINE_TUNING_RATE = 0.2
 """Of the architecture's own learning rate."""
+SELF_SUPERVISED_STEPS = 1500
 LOSS_TERMS = ("mse", "l1", "log-mse", "ssim", "sobel", "perceptual", "adversarial")
 _CHOICES = {
     "optimizer": ("adam", "muon"),
@@ -62,6 +63,10 @@ class Recipe:
         for each in fields(self):
             if cause := _why_unusable(each.name, getattr(self, each.name), each.type):
                 raise InputError(f"The recipe's {each.name} is {getattr(self, each.name)!r}, and must be {cause}.")
+
+    @property
+    def neighbours(self) -> bool:
+        return bool(self.network.get("neighbours"))
 
     @property
     def scaling(self) -> Scaling:

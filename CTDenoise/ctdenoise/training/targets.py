@@ -1,82 +1,128 @@
-"""Clean patches, cut from clinical scans, for a network to learn from."""
+"""Clean slabs, cut from clinical scans, for a network to learn from. A slab is a patch and its two neighbours."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import ndimage
 from torch.nn import functional
 
 from ctdenoise.errors import InputError
+from ctdenoise.inference.denoiser import Denoiser
+from ctdenoise.neighbours import find_neighbours
 from ctdenoise.padding import fill_padding, find_padding
-from ctdenoise.quality.noise import noise_sd, uniform_regions
-from ctdenoise.simulation.shapes import random_shapes, soft_ellipse
+from ctdenoise.quality.noise import scan_noise
+from ctdenoise.simulation.shapes import add_lesions, random_shapes
 
 _BODY_HU = -950
 _LUNG_HU = -500
+_LUNG_MIDDLE_HU, _LUNG_SPREAD_HU = -750, 115
+_LUNG_SHARE = 0.35
 _GRID = 8
 _GENERATED_SHARE = 0.12
-_LESION_SHARE = 0.35
+_GENERATED_SLABS = 2000
+_LESION_SHARE = 0.4
+_THIN_MM = 2.6
+# A network keeps about 1 / (1 + ratio²) of the noise, since it cannot tell the target's own from the added.
+_LEAST_NOISE_RATIO = 1.9
+_UNCLEANED_NOISE_RATIO = 3.3
 
 
 @dataclass(frozen=True)
-class _Slice:
-    image: NDArray[np.int16]
-    noise_sd: float
-    centers: NDArray[np.intp]
+class Anatomy:
+    """Slices of one scan in order, as acquired and as a teacher has cleaned them."""
+
+    acquired: NDArray[np.int16]
+    cleaned: NDArray[np.int16]
+    slabs: NDArray[np.intp]
+    step_mm: float
+    noise_hu: tuple[float, float]
+    """In the acquired and in the cleaned slices."""
+    centers: list[NDArray[np.int16]]
+
+
+def prepare_anatomy(acquired: NDArray, positions_mm: NDArray, teacher: Denoiser | None) -> Anatomy | None:
+    """None if it has no uniform soft tissue in which to measure its noise."""
+    slabs, cleaned = find_neighbours(positions_mm), acquired
+    if teacher:
+        cleaned = np.array(list(teacher.stream(acquired, slabs=slabs)))
+    before, after = scan_noise(acquired), scan_noise(cleaned)
+    if before is None or after is None:
+        return None
+    paddings = list(map(find_padding, acquired))
+    filled, filled_cleaned = (
+        np.array(
+            [fill_padding(*each).round().clip(-(2**15), 2**15 - 1) for each in zip(stack, paddings, strict=True)],
+            np.int16,
+        )
+        for stack in (acquired, cleaned)
+    )
+    step = float(np.abs(np.diff(positions_mm)).mean()) if len(acquired) > 1 else np.inf
+    centers = list(map(_centers, cleaned, paddings))
+    return Anatomy(filled, filled_cleaned, slabs, step, (before, after), centers)
 
 
 class Targets:
-    """Draws patches at many scales from real slices, with lesions added, and from generated shapes."""
+    """Draws slabs at many scales from real scans, with lesions added, and from generated shapes."""
 
-    def __init__(self, images: Iterable[NDArray]) -> None:
-        self._slices = [prepared for image in images if (prepared := _prepare(image))]
+    def __init__(self, scans: Sequence[Anatomy], *, rescale: bool = True) -> None:
+        self._slices = [(scan, index) for scan in scans for index, own in enumerate(scan.centers) if len(own)]
         if not self._slices:
-            raise InputError("No slice has uniform soft tissue in which to measure its noise.")
-        # Noisy slices make poor targets: a network learns to keep what they hold.
-        weights = np.array([1 / max(each.noise_sd, 15) ** 2 for each in self._slices])
-        self._chances = weights / weights.sum()
+            raise InputError("No scan has uniform soft tissue in which to measure its noise.")
+        # Neighbours help most in thin slices, and a slice alone teaches nothing about them.
+        weights = [2 if scan.step_mm < _THIN_MM else 1 if len(scan.slabs) > 1 else 0.7 for scan, _ in self._slices]
+        self._bounds = np.cumsum(weights) / np.sum(weights)
+        self._rescale = rescale
+        self._generated: dict[tuple[int, int], NDArray] = {}
 
-    def draw(self, size: int, rng: np.random.Generator) -> tuple[NDArray[np.float32], float]:
-        """A patch in HU, and about how much noise it still holds."""
+    def draw(self, size: int, noise_hu: float, rng: np.random.Generator) -> tuple[NDArray[np.float32], float, bool]:
+        """A slab in HU; the noise to add, raised if the slab's own calls for it; and whether it has neighbours."""
         if rng.random() < _GENERATED_SHARE:
-            return random_shapes(size, rng), 0.0
-        chosen = self._slices[rng.choice(len(self._slices), p=self._chances)]
+            return _turned(self._shapes(size, int(rng.integers(_GENERATED_SLABS))), rng), noise_hu, True
+        scan, index = self._slices[np.searchsorted(self._bounds, rng.random())]
         # Shrinking makes anatomy sharper and cleaner than any scan; enlarging stands for a small field of view.
-        zoom = rng.choice([1.0, rng.uniform(0.45, 1), rng.uniform(1, 2)], p=[0.4, 0.5, 0.1])
-        side = min(round(size / zoom), *chosen.image.shape)
-        center = chosen.centers[rng.integers(len(chosen.centers))] + rng.integers(_GRID, size=2)
-        top, left = np.clip(center - side // 2, 0, np.subtract(chosen.image.shape, side))
-        crop = torch.from_numpy(chosen.image[top : top + side, left : left + side].astype(np.float32))
-        patch = functional.interpolate(crop[None, None], (size, size), mode="bicubic", antialias=True)[0, 0].numpy()
-        patch = np.rot90(patch[:: rng.choice([-1, 1])], int(rng.integers(4))).copy()
+        zoom = (1, 1, 1, 1, *rng.uniform(0.5, 1, 5), rng.uniform(1, 2))[rng.integers(10)] if self._rescale else 1
+        side = min(round(size / zoom), *scan.acquired.shape[1:])
+        center = scan.centers[index][rng.integers(len(scan.centers[index]))] + rng.integers(_GRID, size=2)
+        top, left = np.clip(center - side // 2, 0, np.subtract(scan.acquired.shape[1:], side))
+        slices = scan.slabs[index]
+        if self._rescale and scan.step_mm < _THIN_MM / 2 and rng.random() < 0.25:
+            slices = scan.slabs[slices, [0, 1, 2]]
+        window = slices, slice(top, top + side), slice(left, left + side)
+        acquired_noise, cleaned_noise = (each * min(size / side, 1) ** 0.7 for each in scan.noise_hu)
+        noise_hu = max(noise_hu, _LEAST_NOISE_RATIO * cleaned_noise)
+        # Cleaning also takes faint texture, so as much is given back as the added noise drowns; in lung, more.
+        slab = scan.cleaned[window].astype(np.float32)
+        left = min(cleaned_noise / max(acquired_noise, 1), 0.9)
+        share = min(max(noise_hu / _UNCLEANED_NOISE_RATIO / max(acquired_noise, 1) - left, 0) / (1 - left), 1)
+        in_lung = np.clip(2 - np.abs(slab - _LUNG_MIDDLE_HU) / _LUNG_SPREAD_HU, 0, 1)
+        slab += (share + in_lung * (1 - share) * _LUNG_SHARE) * (scan.acquired[window] - slab)
+        if side != size:
+            slab = functional.interpolate(torch.from_numpy(slab)[None], size, mode="bicubic", antialias=True)[0].numpy()
+        slab = _turned(slab, rng)
         if rng.random() < _LESION_SHARE:
-            _add_lesions(patch, rng)
-        return patch, chosen.noise_sd * min(size / side, 1) ** 0.7
+            add_lesions(slab, rng, step=min(scan.step_mm, 10) / 0.75)
+        return slab, noise_hu, len(scan.slabs) > 1
+
+    def _shapes(self, size: int, seed: int) -> NDArray:
+        if (size, seed) not in self._generated:
+            self._generated[size, seed] = random_shapes(size, np.random.default_rng(seed))
+        return self._generated[size, seed]
 
 
-def _prepare(image: NDArray) -> _Slice | None:
-    regions = uniform_regions(image)
-    if not regions:
-        return None
-    coarse = image[::_GRID, ::_GRID]
-    body, lung = np.argwhere(coarse > _BODY_HU), np.argwhere((coarse > _BODY_HU) & (coarse < _LUNG_HU))
-    return _Slice(
-        image=fill_padding(image, find_padding(image)).round().astype(np.int16),
-        noise_sd=noise_sd(np.stack([image[region] for region in regions])),
-        centers=np.concatenate([body, lung]) * _GRID,  # Lung counts twice: its detail is the easiest to lose.
-    )
+def _turned(slab: NDArray, rng: np.random.Generator) -> NDArray:
+    """A copy, mirrored at random along each axis and across the diagonal."""
+    reverse, down, across, transpose = rng.random(4) < 0.5
+    slab = slab[:, :: 1 - 2 * down, :: 1 - 2 * across]
+    return (slab.swapaxes(1, 2) if transpose else slab).take([0, 2, 1] if reverse else [0, 1, 2], axis=0)
 
 
-def _add_lesions(patch: NDArray[np.float32], rng: np.random.Generator) -> None:
-    """Small nodules are too rare in the scans for a network to learn to keep them."""
-    rows, columns = np.ogrid[: len(patch), : len(patch)]
-    rows, columns = rows.astype(np.float32), columns.astype(np.float32)
-    for row, column in rng.integers(len(patch), size=(rng.integers(1, 5), 2)):
-        radius = np.exp(rng.uniform(0.1, 2))
-        contrast = rng.uniform(80, 800) if patch[row, column] < _LUNG_HU else rng.normal(0, 45)
-        radii = (radius, radius * rng.uniform(1, 1.4))
-        patch += contrast * soft_ellipse(
-            rows, columns, center=(row + rng.random(), column + rng.random()), radii=radii, blur=rng.uniform(0.5, 1.1)
-        )
+def _centers(image: NDArray, padding: NDArray) -> NDArray[np.int16]:
+    """Lung counts twice, as its detail is the easiest to lose, and the air around the body counts a little."""
+    coarse = ndimage.uniform_filter(image.astype(np.float32), 3)[::_GRID, ::_GRID]
+    inside = ~padding[::_GRID, ::_GRID]
+    body, air = inside & (coarse > _BODY_HU), inside & (coarse <= _BODY_HU)
+    places = np.argwhere(body), np.argwhere(body & (coarse < _LUNG_HU)), np.argwhere(air)[::5]
+    return (np.concatenate(places) * _GRID).astype(np.int16)

@@ -70,7 +70,7 @@ class Trainer:
         """What lies outside the model's range bypasses the network, so it is taken from the target too."""
         given, target = (torch.from_numpy(each).to(self.place.device) for each in (noisy, clean))
         inside = self.model.within_range(given)
-        return self.model.to_network(inside), self.model.to_network(target - (given - inside))
+        return self.model.to_network(inside), self.model.to_network(target - (given - inside)[:, : target.shape[1]])
 
     def state_dict(self) -> dict[str, Any]:
         return {name: part.state_dict() for name, part in self._parts.items()}
@@ -122,7 +122,7 @@ def _new_model(recipe: Recipe, data: TrainingData, start: Model | None, perceptu
     record = asdict(recipe) | ({"vgg": perceptual.description} if perceptual else {})
     info = ModelInfo(recipe.architecture, network.options, recipe.scaling, sources, record, data.origin, data.tested_on)
     if start:
-        if (start.info.options, start.info.scaling) != (info.options, info.scaling):
+        if (start.network.options, start.info.scaling) != (info.options, info.scaling):
             raise InputError("Fine-tuning keeps the model's network, HU scaling and number of sources.")
         if info.is_multi_source and start.info.sources != sources:
             raise InputError(

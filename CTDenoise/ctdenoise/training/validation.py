@@ -25,9 +25,9 @@ def validate(trainer: Trainer, patches: int) -> dict[str, dict[str, float]]:
             result = model.branch(source)(given)
             error = (result - target).cpu().numpy() * model.info.scaling.scale
             before, after = (
-                np.square(WINDOW.scale(each) - WINDOW.scale(clean)).mean() for each in (noisy, clean + error)
+                np.square(WINDOW.scale(each) - WINDOW.scale(clean)).mean() for each in (noisy[:, :1], clean + error)
             )
-            sums.append((trainer.objective.distance(result, target, given).item(), before, after, error.mean()))
+            sums.append((trainer.objective.distance(result, target, given[:, :1]).item(), before, after, error.mean()))
         loss, before, after, bias = np.mean(sums, axis=0).tolist()
         scores[source] = {
             "loss": loss,

@@ -1,6 +1,7 @@
 """Comparing models on those cases of a dataset that none of them learnt from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,14 @@ from ctdenoise.models.catalog import find_model
 from ctdenoise.models.suitability import source_called
 from ctdenoise.output import check_output, staged_folder
 from ctdenoise.progress import Progress, silent, track
+from ctdenoise.provenance import denoised_by
 from ctdenoise.quality.patches import covered_pixels
 from ctdenoise.quality.windows import Window
 from ctdenoise.scan import Scan
+from ctdenoise.slicewise import store_planes
 from ctdenoise.training import files
 from ctdenoise.training.from_datasets import validation_patients
-from ctdenoise.workflows.denoise import denoise_scan, prepare_denoiser
+from ctdenoise.workflows.denoise import prepare_denoiser
 from ctdenoise.workflows.evaluate import MEASURES, evaluate_scan
 
 INPUT, REFERENCE, SCORES = "Input", "Reference", "scores.csv"
@@ -54,9 +57,9 @@ def compare_models(
     rows = []
     with staged_folder(folder) as staging:
         for case in track(cases, stage="Comparing", total=len(cases), progress=progress):
-            noisy, clean, masks = _scored_slices(case, slices)
+            chosen, noisy, clean, masks = _scored_slices(case, slices)
             for method in (INPUT, *denoisers, REFERENCE):
-                scan = {INPUT: noisy, REFERENCE: clean}.get(method) or _denoised(noisy, denoisers[method], case)
+                scan = {INPUT: noisy, REFERENCE: clean}.get(method) or _denoised(noisy, denoisers[method], case, chosen)
                 name = f"{layout.folder_name(case.record.case)}-{layout.folder_name(method)}.nrrd"
                 write_volume(scan, staging / name)
                 scores = evaluate_scan(scan, None if scan is clean else clean, window=window, masks=masks)
@@ -77,7 +80,7 @@ def _unseen_cases(cases: list[StoredCase], models: list[Path]) -> list[StoredCas
     return [case for case in cases if patient_key(case.record.patient) in unseen]
 
 
-def _scored_slices(case: StoredCase, count: int) -> tuple[Scan, Scan, list[np.ndarray]]:
+def _scored_slices(case: StoredCase, count: int) -> tuple[np.ndarray, Scan, Scan, list[np.ndarray]]:
     accepted = case.load(layout.ACCEPTED)
     usable = np.flatnonzero(accepted.any(axis=(1, 2)))
     step = max(int(usable[-1] - usable[0] + 1) // count, 1) if count else 1
@@ -85,9 +88,11 @@ def _scored_slices(case: StoredCase, count: int) -> tuple[Scan, Scan, list[np.nd
     geometry = case.geometry.regridded((1, 1, step), start=(0, 0, chosen[0]))
     noisy, clean = (Scan(case.load(name)[chosen], geometry) for name in (layout.NOISY, layout.CLEAN))
     covered = np.array([covered_pixels(each, noisy.voxels.shape[1:], case.patch) for each in accepted[chosen]])
-    return noisy, clean, list(noisy.planes(covered))
+    return chosen, noisy, clean, list(noisy.planes(covered))
 
 
-def _denoised(noisy: Scan, denoiser: Denoiser, case: StoredCase) -> Scan:
+def _denoised(noisy: Scan, denoiser: Denoiser, case: StoredCase, chosen: np.ndarray) -> Scan:
     source = source_called(denoiser.model.info, case.record.source)
-    return denoise_scan(noisy, denoiser, strength=1, source=source)
+    planes = denoiser.stream(case.load(layout.NOISY), source, slabs=case.slabs[chosen])
+    provenance = denoised_by(denoiser.model.name, denoiser.model.sha256, 1)
+    return replace(noisy, voxels=store_planes(noisy, planes), provenance=provenance)

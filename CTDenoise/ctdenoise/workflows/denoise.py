@@ -1,13 +1,20 @@
 """Denoising a whole scan."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
+
+from numpy.typing import NDArray
 
 from ctdenoise.errors import InputError
 from ctdenoise.inference.denoiser import Denoiser
 from ctdenoise.inference.devices import choose_device
+from ctdenoise.io.scans import write_planes, write_scan
 from ctdenoise.models.model import Model, load_model
 from ctdenoise.models.suitability import choose_source, outside_tested_range
+from ctdenoise.neighbours import find_neighbours
+from ctdenoise.preview import STAGE, Preview
 from ctdenoise.progress import Progress, silent, track
 from ctdenoise.provenance import denoised_by
 from ctdenoise.quality.noise import scan_noise
@@ -49,15 +56,45 @@ def denoise_scan(
     *,
     strength: float | None = None,
     source: str | None = None,
-    in_place: bool = False,
     progress: Progress = silent,
 ) -> Scan:
-    """`in_place` reuses the scan's array, for a caller who has no more use for it."""
-    model = denoiser.model
+    marked, planes = _denoising(scan, denoiser, strength, source, progress)
+    return replace(marked, voxels=store_planes(scan, planes))
+
+
+def denoise_to(
+    path: Path,
+    scan: Scan,
+    denoiser: Denoiser,
+    *,
+    strength: float | None = None,
+    source: str | None = None,
+    overwrite: bool = False,
+    preview: Preview | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Write each slice while the network works on the next. The scan's own voxels may be written over."""
+    marked, planes = _denoising(scan, denoiser, strength, source, progress, preview)
+    if preview:
+        voxels = store_planes(scan, planes, in_place=True, order=preview.order(scan))
+        return write_scan(replace(marked, voxels=voxels), path, overwrite=overwrite)
+    return write_planes(marked, planes, path, overwrite=overwrite)
+
+
+def _denoising(
+    scan: Scan,
+    denoiser: Denoiser,
+    strength: float | None,
+    source: str | None,
+    progress: Progress,
+    preview: Preview | None = None,
+) -> tuple[Scan, Iterator[NDArray]]:
+    """The scan marked as denoised, and its new planes as they come."""
+    model, planes = denoiser.model, scan.planes()
     strength = strength_for(scan, model, strength)
-    planes = scan.planes()
-    cleaned = denoiser.stream(planes, choose_source(model.info, source, scan.vendor))
-    blended = (blend(plane, clean, strength) for plane, clean in zip(planes, cleaned, strict=True))
-    tracked = track(blended, stage=f"Denoising on {denoiser.device.type}", total=len(planes), progress=progress)
-    voxels = store_planes(scan, tracked, in_place=in_place)
-    return replace(scan, voxels=voxels, provenance=denoised_by(model.name, model.sha256, strength))
+    slabs = find_neighbours(scan.plane_positions())[preview.order(scan) if preview else slice(None)]
+    cleaned = denoiser.stream(planes, choose_source(model.info, source, scan.vendor), slabs=slabs)
+    blended = (blend(planes[index], clean, strength) for index, clean in zip(slabs[:, 0], cleaned, strict=True))
+    results = preview.filled(scan, blended) if preview else blended
+    tracked = track(results, stage=f"{STAGE} {denoiser.device.type}", total=len(planes), progress=progress)
+    return replace(scan, provenance=denoised_by(model.name, model.sha256, strength)), tracked

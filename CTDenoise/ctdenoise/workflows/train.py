@@ -9,8 +9,9 @@ from typing import Any
 
 from ctdenoise.errors import InputError
 from ctdenoise.extras import require
+from ctdenoise.inference.denoiser import Denoiser
 from ctdenoise.inference.devices import choose_device
-from ctdenoise.models.catalog import find_model
+from ctdenoise.models.catalog import DEFAULT_MODEL, find_model
 from ctdenoise.models.model import Model, load_model
 from ctdenoise.output import STAGING_SUFFIX, check_output
 from ctdenoise.progress import Progress, silent
@@ -20,9 +21,10 @@ from ctdenoise.training.data import TrainingData
 from ctdenoise.training.from_datasets import open_datasets, training_data
 from ctdenoise.training.loop import seconds_a_step, train
 from ctdenoise.training.processes import Place, joined
-from ctdenoise.training.recipe import FINE_TUNING_RATE, Recipe, make_recipe
+from ctdenoise.training.recipe import FINE_TUNING_RATE, SELF_SUPERVISED_STEPS, Recipe, make_recipe
 from ctdenoise.training.trainer import Trainer
 from ctdenoise.training.validation import WINDOW
+from ctdenoise.workflows.adapt import adaptation_data
 
 _OWN_FILES = (files.CHECKPOINT, files.MODEL, files.HISTORY, files.PATIENTS, files.CURVES, files.TENSORBOARD)
 
@@ -38,6 +40,10 @@ class TrainingRequest:
     device: str = "auto"
     sources: Sequence[str] = ()
     """By default, all that the datasets hold."""
+    self_supervised: bool = False
+    """Adapt a model to low-dose scans alone. `datasets` may then be scans too."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    """`read_scan`'s options for such scans."""
 
 
 def train_model(
@@ -58,7 +64,7 @@ def train_model(
         request = replace(request, settings={k: v for k, v in state["recipe"].items() if k in known} | request.settings)
     else:
         _check_folder(folder, request, resume=resume, overwrite=overwrite)
-    recipe, data, start = _prepare(request)
+    recipe, data, start = _prepare(request, progress)
     with joined(choose_device(request.device)) as place, closing(Monitor(folder)) as monitor:
         trainer = Trainer(recipe, data, place, start=start, vgg=request.vgg)
         if overwrite and not state and place.rank == 0:
@@ -100,13 +106,27 @@ def _check_folder(folder: Path, request: TrainingRequest, *, resume: bool, overw
     check_output(folder, folder=True, overwrite=overwrite or is_unfinished, inputs=inputs)
 
 
-def _prepare(request: TrainingRequest) -> tuple[Recipe, TrainingData, Model | None]:
-    settings, start = dict(request.settings), load_model(request.start) if request.start else None
+def _prepare(request: TrainingRequest, progress: Progress = silent) -> tuple[Recipe, TrainingData, Model | None]:
+    settings, name = dict(request.settings), request.start or (DEFAULT_MODEL if request.self_supervised else None)
+    start = load_model(name) if name else None
     architecture = settings.pop("architecture", start.info.architecture if start else "swift")
     if start:
         if architecture != start.info.architecture:
             raise InputError(f"The model '{start.name}' is a {start.info.architecture}, not a {architecture}.")
         settings = _fine_tuning(start) | settings
+    if start and request.self_supervised:
+        recipe = make_recipe(architecture, **{"steps": SELF_SUPERVISED_STEPS} | settings)
+        teacher = Denoiser(start, choose_device(request.device))
+        data = adaptation_data(
+            request.datasets,
+            teacher,
+            patch=recipe.patch,
+            sources=request.sources,
+            reading=request.reading,
+            progress=progress,
+        )
+        parts = {key: value for key, value in start.info.tested_on.items() if key == "body_parts"}
+        return recipe, replace(data, tested_on=data.tested_on | parts), start
     recipe = make_recipe(architecture, **settings)
     return recipe, training_data(open_datasets(request.datasets), recipe, sources=request.sources), start
 

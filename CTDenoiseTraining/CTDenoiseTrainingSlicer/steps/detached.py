@@ -70,7 +70,7 @@ class DetachedStep(Step):
         try:
             self.panel.refresh()
             self.began(output)
-            result = yield from follow(job, lambda: self._try_to_watch(output))
+            result = yield from follow(job, lambda _: self._try_to_watch(output))
         except Exception as error:
             (job.folder / _REPORTED).touch()
             if isinstance(error, Cancelled):

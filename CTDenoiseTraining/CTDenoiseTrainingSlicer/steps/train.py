@@ -5,22 +5,24 @@ from typing import Any
 
 import qt
 
+from ctdenoise.datasets import layout
 from ctdenoise.errors import InputError
-from ctdenoise.models.catalog import add_model, find_model, named_models
+from ctdenoise.models.catalog import DEFAULT_MODEL, add_model, find_model, named_models
 from ctdenoise.models.info import read_info
 from ctdenoise.networks import ARCHITECTURES
 from ctdenoise.progress import duration
 from ctdenoise.training import files
-from ctdenoise.training.recipe import FINE_TUNING_RATE, make_recipe
+from ctdenoise.training.recipe import FINE_TUNING_RATE, SELF_SUPERVISED_STEPS, make_recipe
 from CTDenoiseSlicer import views
 from CTDenoiseSlicer.jobs import Job
 from CTDenoiseSlicer.panels.base import chosen_path, on_change, set_items
 from CTDenoiseSlicer.tasks import Steps
 from CTDenoiseTrainingSlicer.curves import update_curves
-from CTDenoiseTrainingSlicer.project import patched_cases, unused_name
+from CTDenoiseTrainingSlicer.project import patched_cases, stored_cases, unused_name
 from CTDenoiseTrainingSlicer.steps.base import ui_file
 from CTDenoiseTrainingSlicer.steps.detached import DetachedStep
 
+_WITHOUT_PAIRS = "low-dose scans alone (self-supervised)"
 _RECIPE = {"steps": "stepsBox", "batch": "batchBox", "patch": "trainingPatchBox", "learning_rate": "rateBox"}
 
 
@@ -35,13 +37,14 @@ class TrainStep(DetachedStep):
         self._other_datasets: list[Path] = []
         self._sources: list[str] = []
         self._plotted: object = None
+        self._filled_for_adapting = False
         set_items(self.ui.architectureBox, list(ARCHITECTURES))
         self.ui.architectureBox.currentText = "swift"
         self._fill_recipe()
         on_change(self.ui.architectureBox, self._fill_recipe)
         self.on_selection(self.ui.sourceList)
         self.on_edit(self.ui.startBox, self._choose_start)
-        self.refresh_on_edit(self.ui.datasetBox)
+        self.on_edit(self.ui.datasetBox, self._choose_dataset)
         self.on_edit(self.ui.runBox, self._plot)
         self.on_edit(self.ui.plotBox, self._plot)
         self.on_action(self.ui.otherDatasetButton, self._add_dataset)
@@ -56,12 +59,20 @@ class TrainStep(DetachedStep):
         return "" if self.ui.sourceList.selectedItems() else "Choose a source to learn from."
 
     def fill(self) -> None:
-        set_items(self.ui.datasetBox, self.project.built_noises() if self.panel.project else [])
+        has_scans = bool(self.panel.project and stored_cases(self.project.dataset()))
         set_items(self.ui.startBox, ["scratch", *named_models()])
+        set_items(
+            self.ui.datasetBox,
+            [*(self.project.built_noises() if self.panel.project else []), *[_WITHOUT_PAIRS] * has_scans],
+        )
+        if self._adapts and self.ui.startBox.currentIndex == 0:
+            self.ui.startBox.currentText = DEFAULT_MODEL
+            self._choose_start()
         set_items(self.ui.runBox, [each.name for each in self.project.started(self.kind)] if self.panel.project else [])
         self.ui.runs.visible = self.ui.runBox.count > 0
         self.ui.architectureBox.enabled = self.ui.startBox.currentIndex == 0
-        sources = sorted({record.source for folder in self._datasets() for record in patched_cases(folder)})
+        cases_in = stored_cases if self._adapts else patched_cases
+        sources = sorted({record.source for folder in self._datasets() for record in cases_in(folder)})
         if sources != self._sources:
             self._sources = sources
             self.ui.sourceList.clear()
@@ -74,6 +85,7 @@ class TrainStep(DetachedStep):
         options += [f"--source={source}" for source in chosen if len(chosen) < len(self._sources)]
         options += [f"--from={self.ui.startBox.currentText}"] * (self.ui.startBox.currentIndex > 0)
         options += [f"--{key.replace('_', '-')}={getattr(self.ui, name).value}" for key, name in _RECIPE.items()]
+        options += ["--self-supervised"] * self._adapts
         options += [f"--vgg={vgg}"] if (vgg := self._vgg()) else []
         return [
             "train",
@@ -100,14 +112,23 @@ class TrainStep(DetachedStep):
         done = f"Trained on {result['device'].upper()}. CTDenoise now offers the model as '{name}'."
         return "\n".join([*result["notes"], done])
 
+    @property
+    def _adapts(self) -> bool:
+        return bool(self.ui.datasetBox.currentText == _WITHOUT_PAIRS)
+
     def _datasets(self) -> list[Path]:
-        own = [self.project.dataset(self.ui.datasetBox.currentText)] if self.ui.datasetBox.count else []
+        own = (
+            [self.project.dataset("real" if self._adapts else self.ui.datasetBox.currentText)]
+            if self.ui.datasetBox.count
+            else []
+        )
         return [*own, *self._other_datasets]
 
     def _next_output(self) -> Path:
         folder = self.project.folder / self.kind
         taken = [*(path.name for path in (*folder.glob("*"), *self.project.started(self.kind))), *named_models()]
-        return folder / unused_name(f"{self.ui.architectureBox.currentText}-{self.ui.datasetBox.currentText}", taken)
+        data = "adapted" if self._adapts else self.ui.datasetBox.currentText
+        return folder / unused_name(f"{self.ui.architectureBox.currentText}-{data}", taken)
 
     def _chosen_run(self) -> Path:
         return self.project.folder / self.kind / str(self.ui.runBox.currentText)
@@ -122,6 +143,13 @@ class TrainStep(DetachedStep):
             getattr(self.ui, name).value = getattr(recipe, key)
         if self.ui.startBox.currentIndex > 0:
             self.ui.rateBox.value = FINE_TUNING_RATE * recipe.learning_rate
+        self._filled_for_adapting = self._adapts
+        if self._adapts:
+            self.ui.stepsBox.value = SELF_SUPERVISED_STEPS
+
+    def _choose_dataset(self) -> None:
+        if self._adapts != self._filled_for_adapting:
+            self._fill_recipe()
 
     def _choose_start(self) -> None:
         if self.ui.startBox.currentIndex > 0:
@@ -130,7 +158,7 @@ class TrainStep(DetachedStep):
 
     def _add_dataset(self) -> None:
         folder = chosen_path(qt.QFileDialog.getExistingDirectory(self.widget, "Choose a dataset"))
-        if patched_cases(folder) and folder not in self._datasets():
+        if layout.read_index(folder)["cases"] and folder not in self._datasets():
             self._other_datasets.append(folder)
 
     def _plot(self) -> None:

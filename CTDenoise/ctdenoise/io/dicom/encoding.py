@@ -1,11 +1,15 @@
 """Storing HU as 16-bit pixel data without losing range or precision."""
 
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset
 from pydicom.valuerep import format_number_as_ds
 
 from ctdenoise.errors import InputError
+from ctdenoise.io.dicom.encoded import encoded
 from ctdenoise.padding import find_padding
 from ctdenoise.scan import fits_int16
 
@@ -26,18 +30,34 @@ def choose_rescale(voxels: NDArray, preferred: tuple[float, float]) -> tuple[flo
 
 
 def set_pixels(dataset: Dataset, image: NDArray, rescale: tuple[float, float]) -> None:
-    slope, intercept = rescale
-    stored = np.rint((image - np.float64(intercept)) / slope).astype("<i2")
-    dataset.Rows, dataset.Columns = image.shape
-    dataset.SamplesPerPixel = 1
-    dataset.PhotometricInterpretation = "MONOCHROME2"
-    dataset.BitsAllocated, dataset.BitsStored, dataset.HighBit, dataset.PixelRepresentation = 16, 16, 15, 1
-    dataset.RescaleSlope, dataset.RescaleIntercept = map(decimal_string, rescale)
-    dataset.RescaleType = "HU"
+    """A slice that the series' rescale cannot hold gets its own."""
+    slope, intercept = rescale = choose_rescale(image, rescale)
+    if image.dtype.kind == "i":
+        stored = (image - np.array(int(intercept)).astype(np.int16)).astype("<i2", copy=False)  # Wrapping cancels out.
+    else:
+        stored = np.rint((image - np.float64(intercept)) / slope).astype("<i2")
+    dataset.update(_pixel_description(image.shape, rescale))
     dataset.add_new("PixelData", "OW", stored.tobytes())
     # Viewers hide this value, so it is declared only where no real pixel can share it.
     if image.min() <= _BELOW_ANY_AIR_HU and (padding := find_padding(image)).any():
-        dataset.add_new("PixelPaddingValue", "SS", int(stored[padding][0]))
+        dataset.add_new("PixelPaddingValue", "SS", int(stored.flat[padding.argmax()]))
+
+
+@lru_cache(4)
+def _pixel_description(shape: tuple[int, ...], rescale: tuple[float, float]) -> dict[Any, Any]:
+    return encoded(
+        Rows=shape[0],
+        Columns=shape[1],
+        SamplesPerPixel=1,
+        PhotometricInterpretation="MONOCHROME2",
+        BitsAllocated=16,
+        BitsStored=16,
+        HighBit=15,
+        PixelRepresentation=1,
+        RescaleSlope=decimal_string(rescale[0]),
+        RescaleIntercept=decimal_string(rescale[1]),
+        RescaleType="HU",
+    )
 
 
 def decimal_string(value: float) -> str:

@@ -34,7 +34,7 @@ class PixelReader:
         self._lock = threading.Lock()
         self._last: tuple[Path, Dataset] | None = None
 
-    def hounsfield(self, frame: Frame) -> NDArray[np.float32]:
+    def hounsfield(self, frame: Frame) -> NDArray:
         slope, intercept = frame.rescale
         try:
             stored = self._stored(frame).reshape(frame.shape)
@@ -43,6 +43,8 @@ class PixelReader:
             raise InputError(
                 f"{frame.name} is truncated or damaged: its image cannot be decoded ({reason})."
             ) from error
+        if slope == 1 and intercept.is_integer() and abs(intercept) < 2**24 and stored.itemsize <= 2:
+            return np.add(stored, int(intercept), dtype=np.int32)
         return (stored * slope + intercept).astype(np.float32)
 
     def _stored(self, frame: Frame) -> NDArray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from pydicom.tag import Tag
 from pydicom.uid import generate_uid
 
 from ctdenoise.geometry import Geometry
+from ctdenoise.io.dicom.encoded import encoded, new_dataset
 from ctdenoise.io.dicom.encoding import decimal_string
 from ctdenoise.io.dicom.frames import Frame
 from ctdenoise.scan import Scan
@@ -41,22 +43,22 @@ _KEPT_FROM_MULTI_FRAME = frozenset(
         LossyImageCompressionMethod""".split(),
     )
 )
-_REQUIRED_EVEN_IF_EMPTY = """PatientName PatientID PatientBirthDate PatientSex StudyDate StudyTime StudyID
+_REQUIRED_EVEN_IF_EMPTY = encoded(
+    **dict.fromkeys(
+        """PatientName PatientID PatientBirthDate PatientSex StudyDate StudyTime StudyID
     ReferringPhysicianName AccessionNumber Manufacturer PositionReferenceIndicator SliceThickness KVP
     AcquisitionNumber""".split()
+    )
+)
 
 
-def slice_templates(scan: Scan) -> Iterator[tuple[Dataset, NDArray]]:
-    """Each slice's header and image."""
-    study, frame_of_reference = generate_uid(), generate_uid()
-    pairs = zip(map(_copy_of, scan.frames), scan.voxels, strict=True) if scan.frames else _blank_slices(scan)
-    for header, image in pairs:
-        header.StudyInstanceUID = header.get("StudyInstanceUID") or study
-        header.FrameOfReferenceUID = header.get("FrameOfReferenceUID") or frame_of_reference
-        for keyword in _REQUIRED_EVEN_IF_EMPTY:
-            if keyword not in header:
-                setattr(header, keyword, None)
-        yield header, image
+def slice_templates(scan: Scan) -> Iterator[Dataset]:
+    uids = encoded(StudyInstanceUID=generate_uid(), FrameOfReferenceUID=generate_uid())
+    blanks = map(partial(_blank, scan.plane_geometry()), range(len(scan.planes())))
+    for header in map(_copy_of, scan.frames) if scan.frames else blanks:
+        header.update({tag: uid for tag, uid in uids.items() if not (tag in header and header.get_item(tag).value)})
+        header.update({tag: _REQUIRED_EVEN_IF_EMPTY[tag] for tag in _REQUIRED_EVEN_IF_EMPTY.keys() - header.keys()})
+        yield header
 
 
 def _copy_of(frame: Frame) -> Dataset:
@@ -66,7 +68,8 @@ def _copy_of(frame: Frame) -> Dataset:
     if frame.index is not None:
         tags = [tag for tag in tags if tag.group in _PATIENT_AND_STUDY_GROUPS or tag in _KEPT_FROM_MULTI_FRAME]
     # Elements stay undecoded where they can, so text keeps its exact bytes.
-    header = Dataset({tag: copy(source.get_item(tag)) for tag in tags})
+    elements = map(source.get_item, tags)
+    header = Dataset({each.tag: each if each.is_raw else copy(each) for each in elements})
     if frame.index is None:
         implicit, little_endian = source.original_encoding[:2]
         header.set_original_encoding(implicit, little_endian, source.original_character_set)
@@ -75,15 +78,8 @@ def _copy_of(frame: Frame) -> Dataset:
     return header
 
 
-def _blank_slices(scan: Scan) -> Iterator[tuple[Dataset, NDArray]]:
-    images = scan.planes()
-    geometry = scan.plane_geometry()
-    for index, image in enumerate(images):
-        yield _blank(geometry, index), image
-
-
 def _blank(geometry: Geometry, index: int) -> Dataset:
-    header = Dataset()
+    header = new_dataset({})
     header.ImagePositionPatient = _decimals(geometry.to_points([0, 0, index]))
     header.ImageOrientationPatient = _decimals(geometry.direction[:, :2].T.ravel())
     header.PixelSpacing = _decimals(geometry.spacing[1::-1])

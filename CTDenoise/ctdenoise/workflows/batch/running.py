@@ -17,7 +17,7 @@ from ctdenoise.inference.devices import choose_device
 from ctdenoise.io.dicom.reader import read_stack
 from ctdenoise.io.dicom.stacks import Stack, find_stacks
 from ctdenoise.io.formats import volume_ending
-from ctdenoise.io.scans import check_writable, read_scan, scan_files, write_scan
+from ctdenoise.io.scans import check_writable, read_scan, scan_files
 from ctdenoise.io.tables import write_csv
 from ctdenoise.models.catalog import find_model
 from ctdenoise.models.model import load_model
@@ -27,7 +27,7 @@ from ctdenoise.progress import Progress, silent
 from ctdenoise.scan import Scan
 from ctdenoise.slicewise import check_strength
 from ctdenoise.workflows.batch.finding import BatchCase, find_cases
-from ctdenoise.workflows.denoise import cautions, denoise_scan, prepare_denoiser
+from ctdenoise.workflows.denoise import cautions, denoise_to, prepare_denoiser
 
 DONE, SKIPPED, IGNORED, FAILED = "done", "skipped", "ignored", "failed"
 SUMMARY = "summary.csv"
@@ -120,10 +120,16 @@ def _run_case(case: BatchCase, progress: Progress, *, output: Path, settings: Ba
         write_json({"key": key, "result": None}, path)
         denoiser = _denoiser(settings.model, settings.device, settings.weights_sha256)
         notes += cautions(scan, denoiser.model, settings.source)
-        scan = denoise_scan(
-            scan, denoiser, strength=settings.strength, source=settings.source, in_place=True, progress=progress
+        denoise_to(
+            output / place,
+            scan,
+            denoiser,
+            strength=settings.strength,
+            source=settings.source,
+            overwrite=overwrite,
+            progress=progress,
         )
-        counts[place.as_posix()] = _count(write_scan(scan, output / place, overwrite=overwrite, progress=progress))
+        counts[place.as_posix()] = _count(output / place)
     seconds = round(time.perf_counter() - started, 1)
     result = BatchResult(name, DONE if counts else IGNORED, list(counts), seconds, " ".join(dict.fromkeys(notes)))
     if counts:

@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from ctdenoise.padding import find_padding
 from ctdenoise.quality import noise
-from ctdenoise.quality.lesion_response import Denoise, find_blobs, lesion_response
+from ctdenoise.quality.lesion_response import Denoise, Response, find_blobs, lesion_response
 from ctdenoise.quality.lesions import Lesion
 from ctdenoise.quality.tissues import Tissue, find_tissues
 from ctdenoise.quality.transfer import (
@@ -36,17 +36,28 @@ _BLOB_FIELD = (4, 384, 384)
 
 @dataclass(frozen=True, eq=False)
 class Checks:
-    images: NDArray
-    """A few acquired slices."""
+    slabs: NDArray
+    """A few acquired slices, each followed by its neighbours: (count, slices, rows, columns)."""
+    offsets_mm: NDArray
+    """Each slice's distance from its slab's first."""
     denoise: Denoise
     pixel_mm: float
     uniform: Sequence[tuple[int, slice, slice]] = ()
     inserts: Sequence[tuple[int, Insert]] = ()
     """Regions that the user gave, each with the index of its slice; without any, they are searched for."""
 
+    @property
+    def images(self) -> NDArray:
+        return self.slabs[:, 0]
+
     @cached_property
     def denoised(self) -> NDArray:
-        return self.denoise(self.images)
+        return self.denoise(self.slabs)
+
+    def response(self, lesion: Lesion, tissue: Tissue | None = None) -> Response | None:
+        return lesion_response(
+            self.slabs, self.offsets_mm, self.denoised, self.denoise, lesion, pixel_mm=self.pixel_mm, tissue=tissue
+        )
 
     @cached_property
     def tissues(self) -> NDArray:
@@ -89,7 +100,7 @@ class Checks:
             for insert, slices in self._rods()
         ]
         for lesion in _VIRTUAL_INSERTS:
-            if response := lesion_response(self.images, self.denoised, self.denoise, lesion, pixel_mm=self.pixel_mm):
+            if response := self.response(lesion):
                 edges.append(("added disc", *self._edge(lesion, response.mean_image)))
         rows = []
         for kind, insert, *images in edges:
@@ -110,10 +121,7 @@ class Checks:
         rows, formula, has_lung = [], {}, np.mean(self.tissues == Tissue.LUNG) > 0.02
         for lesion in LESIONS:
             tissue = lesion.tissue if has_lung else Tissue.SOFT_TISSUE
-            response = lesion_response(
-                self.images, self.denoised, self.denoise, lesion, pixel_mm=self.pixel_mm, tissue=tissue
-            )
-            if not response:
+            if not (response := self.response(lesion, tissue)):
                 continue
             measures = {name: value for name, value in response._asdict().items() if name != "mean_image"}
             rows.append(
@@ -141,14 +149,15 @@ class Checks:
         """In empty lung, under simulated noise with the scan's level and spectrum."""
         if not self.noise:
             return {}
-        rng, kernel, (count, *shape) = np.random.default_rng(0), fit_kernel(self.images), _BLOB_FIELD
-        textures = np.array([noise_texture((shape[0], shape[1]), kernel, rng) for _ in range(count)])
+        (count, *shape), offsets = _BLOB_FIELD, self.offsets_mm[len(self.slabs) // 2]
+        textures = noise_texture((count, len(offsets), *shape), fit_kernel(self.images), np.random.default_rng(0))
+        textures[:, offsets == 0] = textures[:, :1]
         empty = LUNG_HU + self.noise["before"]["sd_hu"] * textures
-        before, after = (find_blobs(each, self.pixel_mm) for each in (empty, self.denoise(empty)))
+        before, after = (find_blobs(each, self.pixel_mm) for each in (empty[:, 0], self.denoise(empty)))
         new = after & ~ndimage.maximum_filter(before, (1, 7, 7))
         counts = {"before": before, "after": after, "invented": new}
         return {
-            "area_cm2": empty.size * self.pixel_mm**2 / 100,
+            "area_cm2": before.size * self.pixel_mm**2 / 100,
             **{name: int(each.sum()) for name, each in counts.items()},
         }
 

@@ -82,7 +82,7 @@ def qa_report(results: dict[str, Any], checks: Checks) -> Report:
         }
         report.chart(line_charts(panels, x_label="1/mm", y_label="TTF"), "The first inserts' transfer functions.")
     method = (
-        "Each lesion is added to the scan at clear sites, and the result less that without it is measured. "
+        "Each lesion, a sphere, is added to the scan at clear sites, and the result less that without it is measured. "
         "Volume follows "
         "from the central section's area above half the true contrast. d' is a matched filter's, between the "
         "sites with "

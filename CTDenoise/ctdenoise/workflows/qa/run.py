@@ -1,7 +1,7 @@
 """From a scan and a model to the figures of its report."""
 
-import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +12,15 @@ from ctdenoise.errors import InputError
 from ctdenoise.inference.denoiser import Denoiser
 from ctdenoise.models.suitability import choose_source
 from ctdenoise.output import staged_folder, write_json
-from ctdenoise.padding import find_padding
 from ctdenoise.progress import Progress, silent, track
-from ctdenoise.quality.noise import scan_noise
 from ctdenoise.quality.transfer import Insert, refine_insert
 from ctdenoise.reports.document import REPORT
 from ctdenoise.scan import Scan
-from ctdenoise.simulation.calibration import fit_kernel
-from ctdenoise.simulation.texture import noise_texture
-from ctdenoise.slicewise import blend
 from ctdenoise.version import __version__
 from ctdenoise.workflows.denoise import cautions, strength_for
 from ctdenoise.workflows.qa.checks import Checks
 from ctdenoise.workflows.qa.report import qa_report
+from ctdenoise.workflows.qa.slabs import denoise_slabs, take_slabs, with_noise
 
 _SLICES = 8
 _UNIFORM_PIXELS = 48
@@ -48,15 +44,14 @@ def run_qa(
     places = [_locate(planes, point[:3]) for point in (*uniform, *inserts)]
     count = len(planes.voxels)
     chosen = sorted({*((np.arange(_SLICES) + 0.5) * count / _SLICES).astype(int).tolist(), *(at[0] for at in places)})
+    slabs, offsets = take_slabs(scan, chosen)
+    slabs = slabs if noise_hu is None else with_noise(slabs, offsets, noise_hu)
     images = planes.voxels[chosen].astype(np.float32)
     places = [(chosen.index(index), row, column) for index, row, column in places]
-
-    def denoise(stack: NDArray) -> NDArray:
-        return blend(stack, np.array(list(denoiser.stream(stack, branch))), strength)
-
     checks = Checks(
-        _with_noise(images, noise_hu) if noise_hu is not None else images,
-        denoise,
+        slabs,
+        offsets,
+        partial(denoise_slabs, denoiser, strength=strength, source=branch),
         scan.pixel_mm,
         [_square(images, *at) for at in places[: len(uniform)]],
         [
@@ -104,15 +99,6 @@ def _without_curves(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_curves(each) for key, each in value.items() if key not in _CURVES}
     return list(map(_without_curves, value)) if isinstance(value, list) else value
-
-
-def _with_noise(images: NDArray, total_hu: float) -> NDArray:
-    own = scan_noise(images) or 0
-    if not own < total_hu < math.inf:
-        raise InputError(f"--noise must be above the scan's own, which is {own:.0f} HU.")
-    rng, kernel = np.random.default_rng(1), fit_kernel(images)
-    added = [noise_texture(image.shape, kernel, rng) * ~find_padding(image) for image in images]
-    return images + np.float32(math.sqrt(total_hu**2 - own**2)) * np.array(added)
 
 
 def _locate(planes: Scan, point: Sequence[float]) -> tuple[int, float, float]:

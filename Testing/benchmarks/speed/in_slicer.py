@@ -1,17 +1,17 @@
-"""Both panels on 512x512x300 scans, in the test host, beside the command line."""
+"""Both panels, in the test host, beside the command line."""
 
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import slicer
 
 import ctdenoise
-from Testing.benchmarks.common import DATA, print_table, run_command
+from Testing.benchmarks.common import print_table, run_command
+from Testing.benchmarks.speed.inputs import stretched_chest
 from Testing.extension.host import application
 
 application.start()
@@ -37,9 +37,8 @@ def seconds_until_shown(change, repeats=8):
     return max(times)
 
 
-def reading():
-    chest = ctdenoise.read(DATA / "test/ge/LIDC-0001")
-    scan = replace(chest, voxels=np.resize(chest.voxels, (300, 512, 512)), frames=())
+def reading(slices):
+    scan = stretched_chest(slices)
     with tempfile.TemporaryDirectory() as folder:
         path = ctdenoise.write(scan, Path(folder, "scan.nrrd"))
         command_line, _ = run_command("denoise", path, "-o", Path(folder, "out.nrrd"))
@@ -48,16 +47,19 @@ def reading():
     add_scan(scan, "CT")
     started = time.perf_counter()
     user.click(panel.denoise.ui.applyButton)
-    stall = user.wait_until(lambda: not panel.denoise.tasks.busy, seconds=600)
+    stall = user.wait_until(lambda: len(slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")) > 1)
+    first = time.perf_counter() - started
+    stall = max(stall, user.wait_until(lambda: not panel.denoise.tasks.busy, seconds=600))
     apply = time.perf_counter() - started
     user.click(panel.contrast.ui.noduleButton)
     center = views.view_center()
     user.click_in_view(center)
     line = nodules.line_nodes()[0]
     print_table(
-        ["512x512x300", "Seconds"],
+        [f"512x512x{slices}", "Seconds"],
         [
             ("The command line, NRRD to NRRD", command_line),
+            ("The first denoised slice", first),
             ("Apply", apply),
             ("Longest stall of the event loop", stall),
             ("A strength change", seconds_until_shown(lambda n: panel.compare.ui.strengthSlider.setValue(10 * n))),
@@ -92,7 +94,8 @@ def training(folder):
 
 
 if __name__ == "__main__":
-    reading()
-    slicer.mrmlScene.Clear(0)
+    for slices in (16, 300):
+        reading(slices)
+        slicer.mrmlScene.Clear(0)
     with tempfile.TemporaryDirectory() as scratch:
         training(Path(scratch))

@@ -1,0 +1,49 @@
+"""Each architecture on one slice, beside its plain forward pass."""
+
+import numpy as np
+import torch
+
+from ctdenoise.inference.denoiser import Denoiser
+from ctdenoise.networks import ARCHITECTURES
+from Testing.benchmarks.common import fastest, in_own_process, print_table
+from Testing.benchmarks.speed.plain import plain_network, untrained_model
+
+
+def image(side):
+    return np.random.default_rng(0).uniform(-500, 500, (side, side)).astype(np.float32)
+
+
+@torch.no_grad()
+def plain_seconds(name, side):
+    model = untrained_model(name)
+    network, given = plain_network(model), model.to_network(torch.from_numpy(image(side)))[None, None]
+    return fastest(lambda: network(given), seconds=4)
+
+
+def our_seconds(name, side):
+    denoiser, images = Denoiser(untrained_model(name), torch.device("cpu")), [image(side)]
+    return fastest(lambda: list(denoiser.stream(images)), seconds=4)
+
+
+@torch.no_grad()
+def largest_difference(name, side=256):
+    model = untrained_model(name)
+    ours = next(Denoiser(model, torch.device("cpu")).stream([image(side)]))
+    framed = np.pad(image(side), margin := model.network.margin, mode="reflect")
+    plain = model.to_hounsfield(plain_network(model)(model.to_network(torch.from_numpy(framed))[None, None]))
+    return np.abs(plain[0, 0, margin : margin + side, margin : margin + side].numpy() - ours).max()
+
+
+def row(name):
+    cells = []
+    for side in (256, 512):
+        (peer, _), (ours, peak) = (in_own_process(each, name, side) for each in (plain_seconds, our_seconds))
+        cells += [ours, f"{peer / ours:.1f}"]
+    return f"`{name}`", *cells, peak, f"{largest_difference(name):.3f}"
+
+
+def report(folder):
+    sizes = (each for side in (256, 512) for each in (f"{side} x {side}: seconds", "Times plain"))
+    # wgan-vgg's generator is cnn-vgg's.
+    names = [name for name in ARCHITECTURES if name != "wgan-vgg"]
+    print_table(["", *sizes, "Peak GB", "Largest difference, HU"], map(row, names))
