@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 import torch
-from torch.nn import functional
 
 from ctdenoise.inference import denoiser
 from ctdenoise.models.info import ModelInfo
 from ctdenoise.models.model import Model
-from ctdenoise.networks import ARCHITECTURES, build_network, has_source_branches, strips
+from ctdenoise.networks import ARCHITECTURES, build_network, has_source_branches, map_nn, strips
 from ctdenoise.networks.critics import build_critic
 from ctdenoise.networks.mdftn import _Sekg
 from ctdenoise.networks.multi_scale import MultiScale
 from ctdenoise.training.recipe import make_recipe
+from Testing.benchmarks.speed.plain import published_multi_scale, published_sekg
 
 PUBLISHED = {
     "ld-cnn": 24_513,
@@ -89,6 +89,7 @@ def test_the_result_depends_on_neither_strips_nor_the_batch(name, monkeypatch):
     network, images = shaken(small(name)), np.random.default_rng(0).normal(-300, 200, (2, 260, 24))
     whole = denoise(network, name, images, batch=2)
     monkeypatch.setattr(denoiser, "WHOLE_SLICE_PIXELS", 1)
+    monkeypatch.setattr(map_nn, "_STRIP_PIXELS", 1)
     monkeypatch.setitem(strips.in_strips.__kwdefaults__, "pixels", 600)
     assert np.abs(whole - images).mean() > 1
     assert denoise(network, name, images) == pytest.approx(whole, abs=0.05)
@@ -106,15 +107,9 @@ def test_one_scan_runs_as_it_was_trained_and_depends_on_no_other(name):
 
 def test_the_folded_multi_scale_block_equals_its_published_layers():
     block, image = shaken(MultiScale(8), 0.3), torch.randn(2, 1, 12, 12)
-    point, large, twice = (spread(image).relu() for spread in block.spreads[:3])
-    pooled = block.spreads[3](functional.avg_pool2d(image, 3, 1, 1)).relu()
-    branches = [point, block.large(large).relu(), block.second(block.first(twice).relu()).relu(), pooled]
-    assert torch.allclose(block(image), block.merge(torch.cat(branches, dim=1)), atol=1e-3)
+    assert torch.allclose(block(image), published_multi_scale(block, image), atol=1e-3)
 
 
 def test_sekg_equals_its_unfolded_form():
     sekg, features = shaken(_Sekg(4), 0.3), torch.randn(2, 4, 6, 7)
-    attention = sekg.across_channels(features.mean((2, 3))[:, None]).view(2, 4, 1, 1)
-    kernels = sekg.kernels(sekg.spatial(features) + attention).view(2, 9, 4, 6, 7).transpose(1, 2)
-    unfolded = functional.unfold(features, 3, padding=1).view(2, 4, 9, 6, 7)
-    assert torch.allclose(sekg(features), (kernels * unfolded).sum(dim=2), atol=1e-4)
+    assert torch.allclose(sekg(features), published_sekg(sekg, features), atol=1e-4)

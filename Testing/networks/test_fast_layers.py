@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from copy import deepcopy
 
 import pytest
@@ -6,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
 
-from ctdenoise.networks import ARCHITECTURES, build_network, fast_layers, winograd
+from ctdenoise.networks import ARCHITECTURES, fast_layers, winograd
 from ctdenoise.networks.fast_layers import FastLayers, fold_batch_norms
+from Testing.benchmarks.speed.plain import untrained_model
 
 
 @given(
@@ -35,10 +37,7 @@ def test_winograd_equals_a_convolution_and_has_its_gradients(taps, dilation, bor
 @torch.no_grad()
 def test_every_architecture_gives_its_plain_result_within_half_a_hounsfield_unit(name, monkeypatch):
     monkeypatch.setattr(fast_layers, "_FEWEST_PIXELS", 0)
-    torch.manual_seed(0)
-    network, image = build_network(name), torch.rand(1, 1, 48, 40)
-    for weight in network.parameters():
-        weight += 0.002 * torch.randn_like(weight)
+    network, image = untrained_model(name).network.train(), torch.rand(1, 1, 48, 40)
     network(image)  # Batch norms get statistics.
     fast = deepcopy(network.eval())
     fold_batch_norms(fast)
@@ -46,3 +45,15 @@ def test_every_architecture_gives_its_plain_result_within_half_a_hounsfield_unit
         result = fast.to(memory_format=torch.channels_last)(image)
     assert 1000 * (result - network(image)).abs().max() < 0.5
     assert (result - image).abs().max() > 1e-3
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_every_architecture_gets_its_plain_gradients(name, monkeypatch):
+    monkeypatch.setattr(fast_layers, "_FEWEST_PIXELS", 0)
+    network, images, slopes = untrained_model(name).network.train(), torch.rand(2, 1, 32, 24), []
+    for context in (nullcontext(), FastLayers()):
+        with context:
+            loss = (network.estimates(images)[-1] - images.flip(3)).square().mean()
+        gradients = torch.autograd.grad(loss, list(network.parameters()), allow_unused=True, materialize_grads=True)
+        slopes.append(torch.cat([each.flatten() for each in gradients]))
+    assert (slopes[0] - slopes[1]).norm() < 0.02 * slopes[0].norm()

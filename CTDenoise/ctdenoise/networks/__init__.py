@@ -1,5 +1,6 @@
 """The registry of architectures. Listing them loads no torch."""
 
+import os
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,10 @@ from ctdenoise.errors import InputError
 
 if TYPE_CHECKING:
     from ctdenoise.networks.base import Network
+
+if os.path.exists("/sys/kernel/mm/transparent_hugepage"):
+    # Each layer's result is fresh memory, and touching it in small pages can take as long as computing it.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 ARCHITECTURES = {
     "ld-cnn": "ld_cnn:LdCnn",

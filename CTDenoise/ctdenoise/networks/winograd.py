@@ -44,7 +44,8 @@ class _Convolution(torch.autograd.Function):
     def forward(context: Any, images: Tensor, weight: Tensor, bias: Tensor | None, padding: Any, dilation: int) -> Any:
         context.save_for_backward(images, weight)
         context.settings = padding, dilation
-        return _forward(images, weight, bias, padding, dilation)
+        # Detached, it is no view of its buffer, and a ReLU may change it in place.
+        return _forward(images, weight, bias, padding, dilation).contiguous(memory_format=torch.channels_last).detach()
 
     @staticmethod
     @torch.autograd.function.once_differentiable

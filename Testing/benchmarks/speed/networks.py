@@ -1,5 +1,7 @@
 """Each architecture on one slice, beside its plain forward pass."""
 
+import os
+
 import numpy as np
 import torch
 
@@ -13,10 +15,14 @@ def image(side):
     return np.random.default_rng(0).uniform(-500, 500, (side, side)).astype(np.float32)
 
 
-@torch.no_grad()
 def plain_seconds(name, side):
+    """In a process of its own. With gradients on and no weight that needs them, no layer goes through in strips."""
+    os.environ["THP_MEM_ALLOC_ENABLE"] = "0"
     model = untrained_model(name)
-    network, given = plain_network(model), model.to_network(torch.from_numpy(image(side)))[None, None]
+    network, given = (
+        plain_network(model).requires_grad_(False),
+        model.to_network(torch.from_numpy(image(side)))[None, None],
+    )
     return fastest(lambda: network(given), seconds=4)
 
 
@@ -44,6 +50,6 @@ def row(name):
 
 def report(folder):
     sizes = (each for side in (256, 512) for each in (f"{side} x {side}: seconds", "Times plain"))
-    # wgan-vgg's generator is cnn-vgg's.
-    names = [name for name in ARCHITECTURES if name != "wgan-vgg"]
+    # wgan-vgg's generator is cnn-vgg's, and swift has no other form than ours.
+    names = [name for name in ARCHITECTURES if name not in ("wgan-vgg", "swift")]
     print_table(["", *sizes, "Peak GB", "Largest difference, HU"], map(row, names))

@@ -1,6 +1,7 @@
 """A training step with its data, beside a plain PyTorch loop that has its batch ready."""
 
 import itertools
+import os
 
 import torch
 
@@ -19,6 +20,7 @@ BATCHES = {"red-cnn": (8, 73), "mdftn": (4, 16)}
 
 
 def plain_seconds(name, batch):
+    os.environ["THP_MEM_ALLOC_ENABLE"] = "0"
     recipe, network = make_recipe(name), plain_network(untrained_model(name)).train()
     optimizer = torch.optim.Adam(network.parameters(), recipe.learning_rate)
     noisy, clean = torch.rand(2, batch, 1, recipe.patch, recipe.patch)

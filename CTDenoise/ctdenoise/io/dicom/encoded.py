@@ -13,7 +13,7 @@ from pydicom.filewriter import write_dataset
 def encoded(**attributes: Any) -> dict[Any, Any]:
     """For `Dataset.update`. Text must be ASCII, which every character set holds."""
     dataset, buffer = Dataset(), DicomBytesIO()
-    dataset.update(attributes)
+    dataset.update(attributes)  # type: ignore[arg-type]
     buffer.is_implicit_VR, buffer.is_little_endian = False, True
     write_dataset(buffer, dataset)
     return {element.tag: element for element in data_element_generator(BytesIO(buffer.getvalue()), False, True)}
