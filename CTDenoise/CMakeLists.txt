@@ -69,6 +69,7 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/inference/denoiser.py
   ctdenoise/inference/devices.py
   ctdenoise/inference/lanes.py
+  ctdenoise/inference/precision.py
   ctdenoise/inference/slabs.py
   ctdenoise/io/__init__.py
   ctdenoise/io/dicom/__init__.py

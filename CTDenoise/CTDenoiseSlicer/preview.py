@@ -1,7 +1,9 @@
 """A passing volume that shows each slice as soon as it is denoised. The others stay black."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import slicer
@@ -27,6 +29,7 @@ class LivePreview:
         self._file = preview.Preview(path, max(round(index), 0))
         self._node: Node = None
         self._shown, self._updated = 0, 0.0
+        self._restore_views: Callable[[], object] = tuple
 
     @property
     def options(self) -> list[str]:
@@ -35,6 +38,7 @@ class LivePreview:
     def prepare(self) -> Steps[None]:
         self._node = volumes.new_volume(self._scan.voxels.shape, np.int16, volumes.ijk_to_ras(self._original))
         self._node.SetSaveWithScene(False)
+        self._node.SetHideFromEditors(True)  # Or a saved scene would still list it.
         for slab, status in volumes.slabs(self._scan.voxels.shape, "Starting"):
             voxels_of(self._node)[slab] = PADDING_HU
             yield status
@@ -48,13 +52,22 @@ class LivePreview:
         shown = self._scan.planes(voxels_of(self._node))
         for index in arrived:
             shown[index] = np.rint(blend(before[index], after[index], self._strength))
+        window = volumes.window_of(self._original)
         if not self._shown:
-            volumes.add_beside(self._original, self._node, "being denoised", volumes.window_of(self._original))
+            volumes.add_to_scene(self._node, f"{self._original.GetName()} being denoised", window=window)
+            self._node.SetAndObserveTransformNodeID(self._original.GetTransformNodeID())
+            self._restore_views = views.remember()
             self._node.GetDisplayNode().SetSaveWithScene(False)
             views.show_side_by_side(views.Layers(self._original), views.Layers(self._node))
+        views.set_window([self._node], window)
         slicer.util.arrayFromVolumeModified(self._node)
         self._shown, self._updated = self._shown + len(arrived), time.monotonic()
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
         if self._node and self._node.GetScene():
+            if error:
+                self._restore_views()
             slicer.mrmlScene.RemoveNode(self._node)

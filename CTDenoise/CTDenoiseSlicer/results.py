@@ -1,7 +1,6 @@
 """A denoised volume, which keeps what was removed so that its strength can change without the network."""
 
 import zlib
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,7 +92,7 @@ def denoise(
         *[f"--source={source}"] * bool(source),
         *["--assume-hu"] * assume_hu,
     ]
-    with scratch_folder() as scratch, closing(LivePreview(original, scratch / "preview.npy", strength)) as preview:
+    with scratch_folder() as scratch, LivePreview(original, scratch / "preview.npy", strength) as preview:
         if live:
             options += preview.options
             yield from preview.prepare()

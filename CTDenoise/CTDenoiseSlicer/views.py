@@ -1,6 +1,6 @@
 """Arranging the slice views. It works on MRML alone, so it is harmless without a main window."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -68,6 +68,21 @@ def show_side_by_side(left: Layers, right: Layers, *, opacity: float = 0.0, adde
     _, down, depth = leader.GetFieldOfView()
     follower.SetFieldOfView(down * width / height, down, depth)
     follower.UpdateMatrices()
+
+
+def remember() -> Callable[[], None]:
+    """Returns what brings back the present layout, and the layers of both views."""
+    names = "BackgroundVolumeID", "ForegroundVolumeID", "ForegroundOpacity", "Compositing", "LinkedControl"
+    settings = [(each, name, getattr(each, f"Get{name}")()) for each in _composites() for name in names]
+    arrangement = layout.GetViewArrangement() if (layout := _layout_node()) else 0
+
+    def restore() -> None:
+        _arrange(arrangement)
+        for composite, name, value in settings:
+            is_gone = isinstance(value, str) and not slicer.mrmlScene.GetNodeByID(value)
+            getattr(composite, f"Set{name}")(None if is_gone else value)
+
+    return restore
 
 
 def set_overlay_opacity(opacity: float) -> None:

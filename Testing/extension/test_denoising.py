@@ -105,6 +105,17 @@ def test_the_slice_on_screen_shows_first_and_the_preview_goes_when_all_are_done(
     assert volume_count() == 3
 
 
+def test_cancelling_brings_back_the_views_that_the_preview_took(panel, chest):
+    scan = add_scan(replace(chest, voxels=np.tile(chest.voxels, (600, 1, 1))), "long")
+    right = user.slice_logic(views.RIGHT).GetSliceCompositeNode()
+    right.SetBackgroundVolumeID(scan.GetID())
+    user.click(panel.denoise.ui.applyButton)
+    user.wait_until(lambda: right.GetBackgroundVolumeID() != scan.GetID())
+    user.click(panel.denoise.tasks.ui.cancelButton)
+    user.wait_until(lambda: not panel.denoise.tasks.busy)
+    assert right.GetBackgroundVolumeID() == scan.GetID()
+
+
 def test_the_self_test_passes():
     from CTDenoise import CTDenoiseTest
 

@@ -38,7 +38,7 @@ def test_winograd_equals_a_convolution_and_has_its_gradients(taps, dilation, bor
 def test_every_architecture_gives_its_plain_result_within_half_a_hounsfield_unit(name, monkeypatch):
     monkeypatch.setattr(fast_layers, "_FEWEST_PIXELS", 0)
     network, image = untrained_model(name).network.train(), torch.rand(1, 1, 48, 40)
-    network(image)  # Batch norms get statistics.
+    torch.optim.swa_utils.update_bn([image], network)
     fast = deepcopy(network.eval())
     fold_batch_norms(fast)
     with FastLayers():

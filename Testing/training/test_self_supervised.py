@@ -8,8 +8,9 @@ from ctdenoise.quality.noise import mean_frequency
 from ctdenoise.simulation.kernel import KERNELS, Kernel
 from ctdenoise.simulation.texture import noise_texture
 from ctdenoise.simulation.thorax import generate_thorax
+from ctdenoise.training.blind_pairs import BlindPairs
 from ctdenoise.training.scan_noise import ScanNoise
-from ctdenoise.training.targets import prepare_anatomy
+from ctdenoise.training.targets import Targets, prepare_anatomy
 from ctdenoise.training.textures import share_noise
 
 BANDED = Kernel(peak=0.1, rise=12, rolloff=3)
@@ -32,6 +33,15 @@ def test_the_measured_noise_has_the_scans_level_spectrum_and_overlap(kernel):
     assert noise.levels_hu == pytest.approx([20], rel=0.1)
     assert mean_frequency(drawn[:, 0]) == pytest.approx(mean_frequency(true[:, :64, :64]), rel=0.07)
     assert np.corrcoef(drawn[:, 0].ravel(), drawn[:, 1].ravel())[0, 1] == pytest.approx(0.6, abs=0.08)
+
+
+def test_a_slice_alone_shares_no_noise_and_is_its_own_neighbour():
+    rng = np.random.default_rng(0)
+    anatomy = [prepare_anatomy(20 * noise_texture((1, 192, 192), KERNELS["soft"], rng), np.zeros(1), None)]
+    noisy, _ = BlindPairs(Targets(anatomy), noise := ScanNoise(anatomy)).draw(40, 32, rng)
+    assert np.mean((noisy == noisy[:, :1]).all(axis=(1, 2, 3))) > 0.75  # The rest are generated shapes.
+    drawn = np.array([noise.draw(each, rng)[0] for each in noisy])
+    assert np.corrcoef(drawn[:, 0].ravel(), drawn[:, 1].ravel())[0, 1] < 0.15
 
 
 def test_a_scan_alone_teaches_a_noise_that_the_bundled_model_has_not_met(cli, tmp_path):

@@ -1,5 +1,7 @@
 """The `ctdenoise` command. Commands import what they need when run, so that `--help` is instant."""
 
+import atexit
+import gc
 import json
 import os
 import re
@@ -65,6 +67,9 @@ def build_parser() -> ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Return 0 on success, 2 on bad input and 1 on any other failure."""
     arguments = build_parser().parse_args(_join_negative_lists(sys.argv[1:] if argv is None else argv))
+    # torch makes a million objects that never die; searching them for garbage costs half a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         outcome = _run(arguments)
     except (InputError, OSError, MemoryError, FloatingPointError) as error:

@@ -1,6 +1,7 @@
 """Streaming slices through a model."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -11,8 +12,9 @@ import torch
 from numpy.typing import NDArray
 
 from ctdenoise.errors import InputError
-from ctdenoise.inference.devices import is_out_of_memory
+from ctdenoise.inference.devices import is_out_of_memory, move_to
 from ctdenoise.inference.lanes import lane, plan_work
+from ctdenoise.inference.precision import forbid_tf32, tolerates
 from ctdenoise.inference.slabs import Images, Prepared, prepare_slabs
 from ctdenoise.models.model import Model
 from ctdenoise.networks.fast_layers import FastLayers, fold_batch_norms
@@ -26,10 +28,16 @@ class Denoiser:
     def __init__(self, model: Model, device: torch.device) -> None:
         network = deepcopy(model.network).eval()
         fold_batch_norms(network)
-        self.model = replace(model, network=network.to(device, memory_format=torch.channels_last))  # type: ignore[call-overload]
-        self.device = device
+        self.model = replace(model, network=move_to(network, device))
+        # With the card's number, which worker threads would not inherit.
+        self.device = next(network.parameters()).device
         self.batch_size: int | None = None
         """By default, what the device has room for."""
+        self._in_half = False
+        if device.type == "cuda":
+            forbid_tf32()
+            depth = 3 if network.neighbours else 1
+            self._in_half = tolerates(lambda slab: self._run(slab[:, :depth], None), torch.float16, self.device)
 
     def stream(
         self, images: Images, source: str | None = None, *, slabs: NDArray | None = None
@@ -59,7 +67,8 @@ class Denoiser:
 
     def _forward(self, images: torch.Tensor, source: str | None) -> torch.Tensor:
         try:
-            result = self._run(images.to(self.device, non_blocking=self.device.type == "cuda"), source)
+            with torch.autocast("cuda", torch.float16) if self._in_half else nullcontext():
+                result = self._run(images.to(self.device, non_blocking=self.device.type == "cuda"), source)
             return torch.empty(result.shape, dtype=result.dtype, pin_memory=result.is_cuda).copy_(result)
         except RuntimeError as error:
             if not is_out_of_memory(error):
@@ -76,4 +85,4 @@ class Denoiser:
         model, inside = self.model, self.model.within_range(images)
         network, reach, noisy = model.branch(source), model.network.reach, model.to_network(inside)
         result = in_strips(network, noisy, reach=reach, pixels=WHOLE_SLICE_PIXELS) if reach else network(noisy)
-        return model.to_hounsfield(result) + (images[:, :1] - inside[:, :1])
+        return model.to_hounsfield(result.float()) + (images[:, :1] - inside[:, :1])

@@ -1,5 +1,7 @@
 """Choosing where a network runs."""
 
+from typing import Any
+
 import torch
 
 from ctdenoise.errors import InputError
@@ -16,6 +18,11 @@ def choose_device(name: str = "auto") -> torch.device:
     if name != "cpu" and (cause := _why_unusable(name)):
         raise InputError(f"The device {name} cannot be used: {cause}. Pass --device cpu or --device auto.")
     return torch.device(name)
+
+
+def move_to(module: Any, device: torch.device) -> Any:
+    """Channels last is quicker, but MPS has given wrong convolutions with it."""
+    return module.to(device, memory_format=torch.contiguous_format if device.type == "mps" else torch.channels_last)
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:

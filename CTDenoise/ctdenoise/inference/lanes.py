@@ -32,14 +32,13 @@ def plan_work(device: torch.device, *, slices: int, bytes_a_slice: int) -> Itera
         lanes = max(range(1, most + 1), key=lambda count: (count * (threads // count), count))
         plan = Plan(lanes, threads // lanes, 1)
     else:
-        lanes, free = (_CUDA_LANES, _free_bytes(device)) if device.type == "cuda" else (1, _MPS_BYTES)
-        plan = Plan(lanes, 1, int(min(max(free / 2 / lanes // bytes_a_slice, 1), _MOST_SLICES_A_BATCH)))
-    # TF32 keeps ten bits, which is not enough for 1 HU.
-    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        try:
-            yield plan
-        finally:
-            torch.set_num_threads(threads)  # Threads that start later take the last number that any lane set.
+        most, free = (_CUDA_LANES, _free_bytes(device)) if device.type == "cuda" else (1, _MPS_BYTES)
+        room = max(int(free / 2 // bytes_a_slice), 1)
+        plan = Plan(min(most, room), 1, min(room // min(most, room), _MOST_SLICES_A_BATCH))
+    try:
+        yield plan
+    finally:
+        torch.set_num_threads(threads)  # Threads that start later take the last number that any lane set.
 
 
 @contextmanager
@@ -52,7 +51,7 @@ def lane(device: torch.device, threads: int) -> Iterator[None]:
         return
     stream = _stream(device, current_thread().name.rpartition("_")[2])
     stream.wait_stream(torch.cuda.default_stream(device))
-    with torch.cuda.stream(stream):
+    with torch.cuda.device(device), torch.cuda.stream(stream):
         yield
 
 

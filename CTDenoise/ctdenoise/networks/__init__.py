@@ -1,6 +1,7 @@
 """The registry of architectures. Listing them loads no torch."""
 
 import os
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from ctdenoise.errors import InputError
 if TYPE_CHECKING:
     from ctdenoise.networks.base import Network
 
-if os.path.exists("/sys/kernel/mm/transparent_hugepage"):
+if Path("/sys/kernel/mm/transparent_hugepage").exists():
     # Each layer's result is fresh memory, and touching it in small pages can take as long as computing it.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 

@@ -57,7 +57,9 @@ class Swift(Network):
         weight = torch.cat([own - own.mean((1, 2, 3), keepdim=True), others], dim=1)
         # bfloat16 would round HU themselves; features hold only differences.
         with torch.autocast("cuda" if noisy.is_cuda else "cpu", enabled=False):
-            return functional.conv2d(cells.contiguous(memory_format=torch.channels_last), weight)
+            return functional.conv2d(
+                cells if cells.is_mps else cells.contiguous(memory_format=torch.channels_last), weight
+            )
 
 
 class _Block(nn.Module):

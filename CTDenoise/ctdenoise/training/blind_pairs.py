@@ -40,11 +40,10 @@ class BlindPairs:
         return noisy[:, : 3 if self.neighbours else 1], clean + _kept(noisy[:, :1] - clean)
 
     def _pair(self, size: int, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
-        clean, level, has_neighbours = self.targets.draw(size, self.noise.level(rng), rng)
+        clean, level, lacking = self.targets.draw(size, self.noise.level(rng), rng)
         noise, spread = (np.float32(level) * each for each in self.noise.draw(clean, rng))
         noisy, clean = clean + noise, clean[:1]
-        if not has_neighbours:
-            noisy[1:] = noisy[0]
+        noisy[lacking] = noisy[0]
         floor = _SCANNER_FLOORS_HU[rng.integers(2)]
         if rng.random() < 0.6 or noisy.min() > floor:
             return noisy, clean

@@ -69,7 +69,9 @@ def _measure(scan: Anatomy) -> _Measured | None:
     beside = detrend(np.array([scan.acquired[others[index], *at] for index, *at in regions]))
     # Steps between pixels hold noise and little anatomy.
     steps = [np.diff(each).reshape(len(regions), -1) for each in (own, beside)]
-    shared = np.median((steps[0] * steps[1]).mean(axis=1) / (steps[0].std(axis=1) * steps[1].std(axis=1) + 1e-9))
+    correlations = (steps[0] * steps[1]).mean(axis=1) / (steps[0].std(axis=1) * steps[1].std(axis=1) + 1e-9)
+    has_neighbour = [others[index] != index for index, *_ in regions]
+    shared = np.median(correlations[has_neighbour]) if any(has_neighbour) else 0
     taper = np.sin(np.pi * (np.arange(_REGION_SIZE) + 0.5) / _REGION_SIZE)
     powers = np.abs(np.fft.fft2(own * np.outer(taper, taper))) ** 2
     places = np.array([(rows.start, columns.start) for _, rows, columns in regions])

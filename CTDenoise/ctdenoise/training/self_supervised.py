@@ -1,8 +1,8 @@
 """Learning from low-dose scans alone. The model cleans them; the pairs are that, with noise like their own added."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from ctdenoise.training.blind_pairs import BlindPairs
 from ctdenoise.training.data import TrainingData
 from ctdenoise.training.scan_noise import ScanNoise
 from ctdenoise.training.targets import Anatomy, Targets, prepare_anatomy
+
+Item = TypeVar("Item")
 
 _MOST_SLICES = 128
 _RUN = 8
@@ -50,5 +52,9 @@ def self_supervised_data(scans: Iterable[LowDoseScan], count: int, teacher: Deno
 
 
 def _runs(slices: int, most: int) -> Iterator[slice]:
-    starts = np.linspace(0, max(slices - _RUN, 0), min(most, ceil(slices / _RUN)) + 2)[1:-1]
-    return (slice(start, start + _RUN) for start in starts.round().astype(int).tolist())
+    return (slice(start, start + _RUN) for start in spread_out(range(0, slices, _RUN), most))
+
+
+def spread_out(items: Sequence[Item], most: int) -> list[Item]:
+    count = min(most, len(items))
+    return [items[int((index + 0.5) * len(items) / count)] for index in range(count)]

@@ -67,29 +67,31 @@ def prepare_anatomy(acquired: NDArray, positions_mm: NDArray, teacher: Denoiser 
 class Targets:
     """Draws slabs at many scales from real scans, with lesions added, and from generated shapes."""
 
-    def __init__(self, scans: Sequence[Anatomy], *, rescale: bool = True) -> None:
+    def __init__(self, scans: Sequence[Anatomy]) -> None:
         self._slices = [(scan, index) for scan in scans for index, own in enumerate(scan.centers) if len(own)]
         if not self._slices:
             raise InputError("No scan has uniform soft tissue in which to measure its noise.")
         # Neighbours help most in thin slices, and a slice alone teaches nothing about them.
         weights = [2 if scan.step_mm < _THIN_MM else 1 if len(scan.slabs) > 1 else 0.7 for scan, _ in self._slices]
         self._bounds = np.cumsum(weights) / np.sum(weights)
-        self._rescale = rescale
         self._generated: dict[tuple[int, int], NDArray] = {}
 
-    def draw(self, size: int, noise_hu: float, rng: np.random.Generator) -> tuple[NDArray[np.float32], float, bool]:
-        """A slab in HU; the noise to add, raised if the slab's own calls for it; and whether it has neighbours."""
+    def draw(
+        self, size: int, noise_hu: float, rng: np.random.Generator
+    ) -> tuple[NDArray[np.float32], float, list[int]]:
+        """A slab in HU; the noise to add, raised if the slab's own calls for it; and which neighbours it lacks."""
         if rng.random() < _GENERATED_SHARE:
-            return _turned(self._shapes(size, int(rng.integers(_GENERATED_SLABS))), rng), noise_hu, True
+            return _turned(self._shapes(size, int(rng.integers(_GENERATED_SLABS))), rng), noise_hu, []
         scan, index = self._slices[np.searchsorted(self._bounds, rng.random())]
         # Shrinking makes anatomy sharper and cleaner than any scan; enlarging stands for a small field of view.
-        zoom = (1, 1, 1, 1, *rng.uniform(0.5, 1, 5), rng.uniform(1, 2))[rng.integers(10)] if self._rescale else 1
+        zoom = (1, 1, 1, 1, *rng.uniform(0.5, 1, 5), rng.uniform(1, 2))[rng.integers(10)]
         side = min(round(size / zoom), *scan.acquired.shape[1:])
         center = scan.centers[index][rng.integers(len(scan.centers[index]))] + rng.integers(_GRID, size=2)
         top, left = np.clip(center - side // 2, 0, np.subtract(scan.acquired.shape[1:], side))
         slices = scan.slabs[index]
-        if self._rescale and scan.step_mm < _THIN_MM / 2 and rng.random() < 0.25:
+        if scan.step_mm < _THIN_MM / 2 and rng.random() < 0.25:
             slices = scan.slabs[slices, [0, 1, 2]]
+        slices = slices[[0, 2, 1] if rng.random() < 0.5 else [0, 1, 2]]
         window = slices, slice(top, top + side), slice(left, left + side)
         acquired_noise, cleaned_noise = (each * min(size / side, 1) ** 0.7 for each in scan.noise_hu)
         noise_hu = max(noise_hu, _LEAST_NOISE_RATIO * cleaned_noise)
@@ -104,7 +106,7 @@ class Targets:
         slab = _turned(slab, rng)
         if rng.random() < _LESION_SHARE:
             add_lesions(slab, rng, step=min(scan.step_mm, 10) / 0.75)
-        return slab, noise_hu, len(scan.slabs) > 1
+        return slab, noise_hu, [side for side in (1, 2) if slices[side] == slices[0]]
 
     def _shapes(self, size: int, seed: int) -> NDArray:
         if (size, seed) not in self._generated:
@@ -113,10 +115,10 @@ class Targets:
 
 
 def _turned(slab: NDArray, rng: np.random.Generator) -> NDArray:
-    """A copy, mirrored at random along each axis and across the diagonal."""
-    reverse, down, across, transpose = rng.random(4) < 0.5
+    """A copy, mirrored at random along both axes of the plane and across the diagonal."""
+    down, across, transpose = rng.random(3) < 0.5
     slab = slab[:, :: 1 - 2 * down, :: 1 - 2 * across]
-    return (slab.swapaxes(1, 2) if transpose else slab).take([0, 2, 1] if reverse else [0, 1, 2], axis=0)
+    return (slab.swapaxes(1, 2) if transpose else slab).copy()
 
 
 def _centers(image: NDArray, padding: NDArray) -> NDArray[np.int16]:

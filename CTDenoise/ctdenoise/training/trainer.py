@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ctdenoise.errors import InputError
+from ctdenoise.inference.devices import move_to
 from ctdenoise.models.info import ModelInfo
 from ctdenoise.models.model import Model
 from ctdenoise.networks import build_network, has_source_branches
@@ -32,8 +33,8 @@ class Trainer:
         perceptual = Perceptual(vgg or DEFAULT_VGG, block=recipe.vgg_block) if recipe.loss.get("perceptual") else None
         torch.manual_seed(recipe.seed)
         self.model = _new_model(recipe, data, start, perceptual)
-        self.objective = self._on_device(
-            Objective(self.model, recipe, perceptual, mixed=_is_mixed(recipe, place.device))
+        self.objective = move_to(
+            Objective(self.model, recipe, perceptual, mixed=_is_mixed(recipe, place.device)), place.device
         )
         self._parts: dict[str, Any] = {
             "network": self.model.network,
@@ -42,7 +43,7 @@ class Trainer:
         self._network_loss, self._critic = place.synchronised(self.objective), None
         if recipe.loss.get("adversarial"):
             critic = build_critic(recipe.critic, patch=recipe.patch, width=recipe.critic_width)
-            self._critic = self._on_device(CriticObjective(critic, recipe.gradient_penalty))
+            self._critic = move_to(CriticObjective(critic, recipe.gradient_penalty), place.device)
             self._critic_loss = place.synchronised(self._critic)
             self._parts |= {"critic": critic, "critic_optimizer": build_optimizer(critic, recipe)}
 
@@ -78,9 +79,6 @@ class Trainer:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for name, part in self._parts.items():
             part.load_state_dict(state[name])
-
-    def _on_device(self, module: Any) -> Any:
-        return module.to(self.place.device, memory_format=torch.channels_last)
 
     def _descend(self, loss: Tensor, part: str, optimizer_name: str, step: int) -> None:
         optimizer = self._parts[optimizer_name]

@@ -14,10 +14,10 @@ from ctdenoise.io.scans import read_scan, scan_files
 from ctdenoise.progress import Progress, track
 from ctdenoise.training.data import TrainingData
 from ctdenoise.training.from_datasets import cases_of, open_datasets, validation_patients
-from ctdenoise.training.self_supervised import LowDoseScan, self_supervised_data
+from ctdenoise.training.self_supervised import LowDoseScan, self_supervised_data, spread_out
 from ctdenoise.workflows.denoise import strength_for
 
-_MOST_SCANS = 64
+_MOST_SCANS = 32
 
 
 def adaptation_data(
@@ -34,8 +34,9 @@ def adaptation_data(
     # Those whom a training with pairs would hold out stay unseen, so that `compare` can score the model.
     unseen = validation_patients([case for case in cases if case.record.patches])
     cases = [case for case in cases_of(cases, sources) if patient_key(case.record.patient) not in unseen]
-    if not 0 < (count := len(cases) + len(paths)) <= _MOST_SCANS:
-        raise InputError(f"Adapting takes from 1 to {_MOST_SCANS} scans, and a few are enough. These are {count}.")
+    cases, paths = spread_out(cases, _MOST_SCANS), spread_out(paths, _MOST_SCANS)
+    if not (count := len(cases) + len(paths)):
+        raise InputError("The datasets hold no case to adapt to.")
 
     def scans() -> Iterator[LowDoseScan]:
         for case in cases:

@@ -22,7 +22,7 @@ from ctdenoise.provenance import denoised_by
 from ctdenoise.quality.patches import covered_pixels
 from ctdenoise.quality.windows import Window
 from ctdenoise.scan import Scan
-from ctdenoise.slicewise import store_planes
+from ctdenoise.slicewise import rounded_like
 from ctdenoise.training import files
 from ctdenoise.training.from_datasets import validation_patients
 from ctdenoise.workflows.denoise import prepare_denoiser
@@ -95,4 +95,4 @@ def _denoised(noisy: Scan, denoiser: Denoiser, case: StoredCase, chosen: np.ndar
     source = source_called(denoiser.model.info, case.record.source)
     planes = denoiser.stream(case.load(layout.NOISY), source, slabs=case.slabs[chosen])
     provenance = denoised_by(denoiser.model.name, denoiser.model.sha256, 1)
-    return replace(noisy, voxels=store_planes(noisy, planes), provenance=provenance)
+    return replace(noisy, voxels=np.array([rounded_like(noisy.voxels, each) for each in planes]), provenance=provenance)

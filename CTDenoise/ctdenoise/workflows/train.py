@@ -64,8 +64,8 @@ def train_model(
         request = replace(request, settings={k: v for k, v in state["recipe"].items() if k in known} | request.settings)
     else:
         _check_folder(folder, request, resume=resume, overwrite=overwrite)
-    recipe, data, start = _prepare(request, progress)
     with joined(choose_device(request.device)) as place, closing(Monitor(folder)) as monitor:
+        recipe, data, start = _prepare(request, place, progress)
         trainer = Trainer(recipe, data, place, start=start, vgg=request.vgg)
         if overwrite and not state and place.rank == 0:
             shutil.rmtree(folder / files.TENSORBOARD, ignore_errors=True)
@@ -86,8 +86,8 @@ def train_model(
 
 
 def estimate_training(request: TrainingRequest) -> dict[str, Any]:
-    recipe, data, start = _prepare(request)
     place = Place(choose_device(request.device))
+    recipe, data, start = _prepare(request, place)
     seconds = seconds_a_step(Trainer(recipe, data, place, start=start, vgg=request.vgg))
     return {"device": place.device.type, "steps": recipe.steps, "seconds": seconds * recipe.steps, "notes": data.notes}
 
@@ -106,7 +106,9 @@ def _check_folder(folder: Path, request: TrainingRequest, *, resume: bool, overw
     check_output(folder, folder=True, overwrite=overwrite or is_unfinished, inputs=inputs)
 
 
-def _prepare(request: TrainingRequest, progress: Progress = silent) -> tuple[Recipe, TrainingData, Model | None]:
+def _prepare(
+    request: TrainingRequest, place: Place, progress: Progress = silent
+) -> tuple[Recipe, TrainingData, Model | None]:
     settings, name = dict(request.settings), request.start or (DEFAULT_MODEL if request.self_supervised else None)
     start = load_model(name) if name else None
     architecture = settings.pop("architecture", start.info.architecture if start else "swift")
@@ -116,7 +118,7 @@ def _prepare(request: TrainingRequest, progress: Progress = silent) -> tuple[Rec
         settings = _fine_tuning(start) | settings
     if start and request.self_supervised:
         recipe = make_recipe(architecture, **{"steps": SELF_SUPERVISED_STEPS} | settings)
-        teacher = Denoiser(start, choose_device(request.device))
+        teacher = Denoiser(start, place.device)
         data = adaptation_data(
             request.datasets,
             teacher,
