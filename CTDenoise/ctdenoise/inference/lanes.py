@@ -6,10 +6,12 @@ from functools import cache
 from threading import current_thread
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 _PROCESSOR_BYTES = 1.2e9
 """What the lanes may hold together. One lane runs whatever it needs."""
+_LARGEST_REUSED_BYTES = 33_000_000
 _MOST_LANES = 8
 _CUDA_LANES = 3
 _MOST_SLICES_A_BATCH = 16
@@ -28,6 +30,8 @@ def plan_work(device: torch.device, *, slices: int, bytes_a_slice: int) -> Itera
     """Cores that each have their own slice never wait for each other. On a GPU, lanes hide the transfers."""
     threads = torch.get_num_threads()
     if device.type == "cpu":
+        # Once it has freed a block this large, glibc reuses smaller ones, and does not fetch each anew from the system.
+        np.empty(_LARGEST_REUSED_BYTES, np.uint8)
         most = max(min(int(_PROCESSOR_BYTES / bytes_a_slice), _MOST_LANES, slices, threads), 1)
         lanes = max(range(1, most + 1), key=lambda count: (count * (threads // count), count))
         plan = Plan(lanes, threads // lanes, 1)

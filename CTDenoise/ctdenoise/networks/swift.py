@@ -50,16 +50,16 @@ class Swift(Network):
         return noisy[:, :1] - noise + _drift(noise)
 
     def _first_features(self, noisy: Tensor) -> Tensor:
+        """The head is a 3x3 filter on cells of 2x2 pixels, which is quicker as a 6x6 one with a stride."""
+        filters = functional.pixel_shuffle(self.head.weight, 2)
+        own, others = filters[:, :1], filters[:, 1:]
         # Neighbours enter as differences, which vanish for a slice alone.
-        slab = torch.cat([noisy[:, :1], noisy[:, 1:] - noisy[:, :1]], dim=1)
-        cells = functional.pixel_unshuffle(functional.pad(slab, (2, 2, 2, 2), mode="reflect"), 2)
-        own, others = self.head.weight[:, :4], self.head.weight[:, 4:]
-        weight = torch.cat([own - own.mean((1, 2, 3), keepdim=True), others], dim=1)
+        weight = torch.cat([own - own.mean((2, 3), keepdim=True) - others.sum(1, keepdim=True), others], dim=1)
+        layout = torch.contiguous_format if noisy.is_mps else torch.channels_last
         # bfloat16 would round HU themselves; features hold only differences.
         with torch.autocast("cuda" if noisy.is_cuda else "cpu", enabled=False):
-            return functional.conv2d(
-                cells if cells.is_mps else cells.contiguous(memory_format=torch.channels_last), weight
-            )
+            padded = functional.pad(noisy, (2, 2, 2, 2), mode="reflect")
+            return functional.conv2d(padded, weight.to(memory_format=layout), stride=2)
 
 
 class _Block(nn.Module):

@@ -20,6 +20,7 @@ from ctdenoise.registration.parameters import Stage, fit_pyramids, preset_files,
 from ctdenoise.registration.preparation import normalise_locally, shrink, without_padding
 from ctdenoise.registration.table_shift import find_shift
 from ctdenoise.scan import Scan
+from ctdenoise.threads import map_in_threads
 
 _DEFAULT_VOXEL_MM = 1.4
 _SHIFT_VOXEL_MM = 5
@@ -58,7 +59,7 @@ def find_transform(
     masks = _body_near(fixed), np.isfinite(moving.voxels)
     fixed, moving = map(without_padding, (fixed, moving))
     if is_default:
-        fixed, moving = map(normalise_locally, (fixed, moving))
+        fixed, moving = map_in_threads(normalise_locally, (fixed, moving))
     if not parameter_files:
         stages = [fit_pyramids(stage, fixed, moving) for stage in stages]
     return transforms.from_elastix(_run(fixed, moving, masks, stages), shift)

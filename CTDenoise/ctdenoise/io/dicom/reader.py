@@ -31,14 +31,22 @@ def read_stack(stack: Stack, *, allow_gaps: bool = False, assume_hu: bool = Fals
 
 
 def _voxels(frames: list[Frame], progress: Progress) -> NDArray:
-    whole = all(value.is_integer() for frame in frames for value in frame.rescale)
-    voxels: NDArray = np.empty((len(frames), *frames[0].shape), np.int16 if whole else np.float32)
-    images = map_in_threads(PixelReader().hounsfield, frames)
-    for index, image in enumerate(track(images, stage="Reading", total=len(frames), progress=progress)):
-        if voxels.dtype == np.int16 and not fits_int16(image):
-            voxels = voxels.astype(np.float32)
-        voxels[index] = image
-    return voxels
+    pixels = PixelReader()
+
+    def read_as(dtype: type) -> NDArray | None:
+        voxels: NDArray = np.empty((len(frames), *frames[0].shape), dtype)
+
+        def fill(index: int) -> bool:
+            image = pixels.hounsfield(frames[index])
+            if fits := dtype is np.float32 or fits_int16(image):
+                voxels[index] = image
+            return fits
+
+        fitted = track(map_in_threads(fill, range(len(frames))), stage="Reading", total=len(frames), progress=progress)
+        return voxels if all(fitted) else None
+
+    whole = read_as(np.int16) if all(value.is_integer() for frame in frames for value in frame.rescale) else None
+    return np.asarray(read_as(np.float32) if whole is None else whole)
 
 
 def _geometry(frames: list[Frame]) -> Geometry:
