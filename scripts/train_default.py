@@ -21,7 +21,7 @@ from ctdenoise.training.varied_noise import VariedNoise
 
 VALIDATION_PATIENTS = ("LIDC-0002", "A056396", "Lung_Dx-A0002")
 # docs/model.md gives the measurements behind these two.
-STRENGTH = 0.85
+STRENGTH = 0.82
 TESTED_ON = {
     "noise_hu": [3, 110],
     "slice_mm": [1, 8],

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 import ctdenoise
-from Testing.benchmarks.plain import PlainRedCnn
+from Testing.benchmarks.speed.plain import PlainRedCnn
 
 MEAN, SD = 481.45419786099086, 502.18507379395044
 
