@@ -8,7 +8,7 @@ import ctdenoise
 from ctdenoise.cli.reporting import ProgressBars
 from ctdenoise.inference.denoiser import Denoiser
 from ctdenoise.inference.devices import choose_device
-from ctdenoise.models.model import Model, load_model
+from ctdenoise.models.model import Model, load_model, save_model
 from ctdenoise.training.blind_pairs import BlindPairs
 from ctdenoise.training.data import TrainingData
 from ctdenoise.training.files import HISTORY, MODEL, read_history
@@ -21,7 +21,9 @@ from ctdenoise.training.varied_noise import VariedNoise
 
 VALIDATION_PATIENTS = ("LIDC-0002", "A056396", "Lung_Dx-A0002")
 # docs/model.md gives the measurements behind these two.
-STRENGTH = 0.82
+STRENGTH = 0.85
+# The network's errors grow with contrast, so what metal has beyond this passes it by.
+HU_RANGE = {"low": -3100, "high": 3100}
 TESTED_ON = {
     "noise_hu": [3, 110],
     "slice_mm": [1, 8],
@@ -49,8 +51,6 @@ def train_round(folders: list[Path], recipe: Path, output: Path, teacher: Model 
         tested_on=TESTED_ON,
     )
     trainer = Trainer(make_recipe("swift", **read_settings(recipe)), data, Place(choose_device()), start=teacher)
-    vendors = sorted({folder.parent.name for folder in folders})
-    trainer.model = replace(trainer.model, info=replace(trainer.model.info, sources=vendors, default_strength=STRENGTH))
     with ProgressBars() as progress:
         train(trainer, output, progress=progress)
     return load_model(output / MODEL)
@@ -60,14 +60,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder of vendor folders, each with a folder for every patient")
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--rounds", type=int, help="stop after so many")
     arguments = parser.parse_args()
     folders, model = sorted(arguments.data.glob("*/*")), None
-    for recipe in sorted(BUNDLED_RECIPES.glob("default-*.toml"))[: arguments.rounds]:
+    for recipe in sorted(BUNDLED_RECIPES.glob("default-*.toml")):
         output = arguments.output / recipe.stem
         is_done = (output / HISTORY).exists() and read_history(output)[-1]["step"] == read_settings(recipe)["steps"]
         model = load_model(output / MODEL) if is_done else train_round(folders, recipe, output, model)
-        print(output / MODEL)
+    assert model
+    vendors, scaling = sorted({folder.parent.name for folder in folders}), replace(model.info.scaling, **HU_RANGE)
+    info = replace(model.info, sources=vendors, default_strength=STRENGTH, scaling=scaling)
+    save_model(replace(model, info=info), path := arguments.output / "default.safetensors")
+    print(path)
 
 
 if __name__ == "__main__":
