@@ -13,7 +13,7 @@ from ctdenoise.training.scan_noise import ScanNoise
 from ctdenoise.training.targets import Targets, prepare_anatomy
 from ctdenoise.training.textures import share_noise
 
-BANDED = Kernel(peak=0.1, rise=12, rolloff=3)
+COARSE = Kernel(peak=0.05, rise=1.5)
 
 
 def with_noise(scan, kernel, seed):
@@ -46,9 +46,9 @@ def test_a_slice_alone_shares_no_noise_and_is_its_own_neighbour():
 
 def test_a_scan_alone_teaches_a_noise_that_the_bundled_model_has_not_met(cli, tmp_path):
     clean = generate_thorax(size=384, slices=3)
-    path = ctdenoise.write(with_noise(clean, BANDED, 0), tmp_path / "private name.nrrd")
+    path = ctdenoise.write(with_noise(clean, COARSE, 0), tmp_path / "private name.nrrd")
     result = cli("train", path, "--self-supervised", "-o", tmp_path / "run", "--steps", 120, "--patch", 48).result
-    other = with_noise(clean, BANDED, 1)
+    other = with_noise(clean, COARSE, 1)
     before, after = (
         np.std(ctdenoise.denoise(other, model=m).voxels - clean.voxels) for m in ("default", result["model"])
     )

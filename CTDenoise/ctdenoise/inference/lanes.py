@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-_PROCESSOR_BYTES = 1.2e9
+_PROCESSOR_BYTES = 1.4e9
 """What the lanes may hold together. One lane runs whatever it needs."""
 _LARGEST_REUSED_BYTES = 33_000_000
 _MOST_LANES = 8

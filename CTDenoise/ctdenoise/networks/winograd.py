@@ -18,7 +18,7 @@ from torch.nn.grad import conv2d_weight
 _POINTS = (1, 0, -1, 2, -2, 0.5, -0.5, 4 / 3, -0.75)
 _TILE = len(_POINTS) + 1
 _CHUNK_VALUES = 2**18
-"""Of one transformed row of tiles, so that each step finds the last one's result in the cache."""
+"""For each point and thread, so that each step finds the last one's result in the cache."""
 
 
 class _Transforms(NamedTuple):
@@ -103,7 +103,7 @@ def _weight_slope(images: Tensor, weight: Tensor, slope: Tensor, padding: tuple[
 
 def _chunks(images: Tensor, tiles: int, dilation: int) -> Iterator[tuple[slice, slice, int]]:
     """Samples, rows of tiles, and the phase: a dilated convolution is a plain one on every n-th row."""
-    rows = max(_CHUNK_VALUES // (images.shape[1] * images.shape[3]), 1)
+    rows = max(_CHUNK_VALUES * torch.get_num_threads() // (images.shape[1] * images.shape[3]), 1)
     samples = max(rows // tiles, 1)
     for first in range(0, len(images), samples):
         for top in range(0, tiles, rows):

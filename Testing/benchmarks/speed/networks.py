@@ -1,4 +1,4 @@
-"""Each architecture on one slice, beside its plain forward pass."""
+"""Each architecture on a small slice and on two large ones, beside its plain forward pass."""
 
 import os
 
@@ -9,6 +9,8 @@ from ctdenoise.inference.denoiser import Denoiser
 from ctdenoise.networks import ARCHITECTURES
 from Testing.benchmarks.common import fastest, in_own_process, print_table
 from Testing.benchmarks.speed.plain import plain_network, untrained_model
+
+SIZES = ((256, 1), (512, 2))
 
 
 def image(side):
@@ -26,9 +28,9 @@ def plain_seconds(name, side):
     return fastest(lambda: network(given), seconds=4)
 
 
-def our_seconds(name, side):
-    denoiser, images = Denoiser(untrained_model(name), torch.device("cpu")), [image(side)]
-    return fastest(lambda: list(denoiser.stream(images)), seconds=4)
+def our_seconds(name, side, slices=1):
+    denoiser, images = Denoiser(untrained_model(name), torch.device("cpu")), [image(side)] * slices
+    return fastest(lambda: list(denoiser.stream(images)), seconds=4) / slices
 
 
 @torch.no_grad()
@@ -42,14 +44,19 @@ def largest_difference(name, side=256):
 
 def row(name):
     cells = []
-    for side in (256, 512):
-        (peer, _), (ours, peak) = (in_own_process(each, name, side) for each in (plain_seconds, our_seconds))
+    for side, slices in SIZES:
+        (peer, _), (ours, peak) = (
+            in_own_process(plain_seconds, name, side),
+            in_own_process(our_seconds, name, side, slices),
+        )
         cells += [ours, f"{peer / ours:.1f}"]
     return f"`{name}`", *cells, peak, f"{largest_difference(name):.3f}"
 
 
 def report(folder):
-    sizes = (each for side in (256, 512) for each in (f"{side} x {side}: seconds", "Times plain"))
+    sizes = (
+        each for side, slices in SIZES for each in (f"{slices} of {side} x {side}: seconds a slice", "Times plain")
+    )
     # wgan-vgg's generator is cnn-vgg's, and swift has no other form than ours.
     names = [name for name in ARCHITECTURES if name not in ("wgan-vgg", "swift")]
     print_table(["", *sizes, "Peak GB", "Largest difference, HU"], map(row, names))

@@ -1,6 +1,7 @@
 """`register` on a second breath of a chest, beside stock itk-elastix."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,9 +35,12 @@ def in_memory(paths, points):
 
 def rows(normal, folder):
     second, paths = second_breath(normal, breath := Breath(normal, 5)), [folder / "fixed.nrrd", folder / "moving.nrrd"]
+    # Stock fails on scans that lie apart, so the table's move is undone.
+    points, back = known_landmarks(second, breath, seed=5), normal.geometry.origin - second.geometry.origin
+    points, second = (points[0], points[1] + back), replace(second, geometry=second.geometry.moved(back))
     for scan, path in zip((normal, with_white_noise(second)), paths, strict=True):
         ctdenoise.write(scan, path, overwrite=True)
-    points, slices = known_landmarks(second, breath, seed=5), len(normal.voxels)
+    slices = len(normal.voxels)
     seconds, peak = run_command("register", *paths, "-o", folder / "fit", "--overwrite")
     ours, our_peak = in_own_process(in_memory, paths, points)
     (peer, error), peer_peak = in_own_process(stock, paths, points)
