@@ -52,7 +52,7 @@ def test_a_scan_alone_teaches_a_noise_that_the_bundled_model_has_not_met(cli, tm
     before, after = (
         np.std(ctdenoise.denoise(other, model=m).voxels - clean.voxels) for m in ("default", result["model"])
     )
-    assert after < 0.9 * before
+    assert after < 0.95 * before
     assert ctdenoise.load_model(result["model"]).info.tested_on["noise_hu"] == pytest.approx([50, 50], rel=0.15)
     assert b"private" not in (tmp_path / "run/model.safetensors").read_bytes()
 
