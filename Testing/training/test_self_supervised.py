@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ctdenoise
-from ctdenoise.quality.noise import mean_frequency
+from ctdenoise.quality.noise import mean_frequency, scan_noise
 from ctdenoise.simulation.kernel import KERNELS, Kernel
 from ctdenoise.simulation.texture import noise_texture
 from ctdenoise.simulation.thorax import generate_thorax
@@ -53,7 +53,8 @@ def test_a_scan_alone_teaches_a_noise_that_the_bundled_model_has_not_met(cli, tm
         np.std(ctdenoise.denoise(other, model=m).voxels - clean.voxels) for m in ("default", result["model"])
     )
     assert after < 0.95 * before
-    assert ctdenoise.load_model(result["model"]).info.tested_on["noise_hu"] == pytest.approx([50, 50], rel=0.15)
+    tested_on = ctdenoise.load_model(result["model"]).info.tested_on
+    assert tested_on["noise_hu"] == pytest.approx([scan_noise(ctdenoise.read(path).planes())] * 2, abs=0.1)
     assert b"private" not in (tmp_path / "run/model.safetensors").read_bytes()
 
 

@@ -41,7 +41,7 @@ def self_supervised_data(scans: Iterable[LowDoseScan], count: int, teacher: Deno
         anatomy += filter(None, (prepare_anatomy(scan.planes[run], scan.positions_mm[run], teacher) for run in runs))
         thicknesses.append(scan.slice_mm)
     noise = ScanNoise(anatomy)
-    measures = {"noise_hu": noise.levels_hu, "slice_mm": thicknesses}
+    measures = {"noise_hu": [each.noise_hu[0] for each in anatomy], "slice_mm": thicknesses}
     return TrainingData(
         {"adapted": BlindPairs(Targets(anatomy), noise, teacher.model.network.neighbours)},
         {},
