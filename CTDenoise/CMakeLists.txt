@@ -164,6 +164,7 @@ set(MODULE_PYTHON_SCRIPTS
   ctdenoise/simulation/texture.py
   ctdenoise/simulation/thorax.py
   ctdenoise/slicewise.py
+  ctdenoise/spreading.py
   ctdenoise/studies/__init__.py
   ctdenoise/studies/common.py
   ctdenoise/studies/launch.py

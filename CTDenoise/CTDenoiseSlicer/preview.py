@@ -13,6 +13,7 @@ from ctdenoise.padding import PADDING_HU
 from ctdenoise.scan import Scan
 from ctdenoise.slicewise import blend
 from CTDenoiseSlicer import views, volumes
+from CTDenoiseSlicer.scene import remove_nodes
 from CTDenoiseSlicer.tasks import Status, Steps
 from CTDenoiseSlicer.volumes import Node, voxels_of
 
@@ -54,8 +55,7 @@ class LivePreview:
             shown[index] = np.rint(blend(before[index], after[index], self._strength))
         window = volumes.window_of(self._original)
         if not self._shown:
-            volumes.add_to_scene(self._node, f"{self._original.GetName()} being denoised", window=window)
-            self._node.SetAndObserveTransformNodeID(self._original.GetTransformNodeID())
+            volumes.add_beside(self._original, self._node, "being denoised", window)
             self._restore_views = views.remember()
             self._node.GetDisplayNode().SetSaveWithScene(False)
             views.show_side_by_side(views.Layers(self._original), views.Layers(self._node))
@@ -70,4 +70,4 @@ class LivePreview:
         if self._node and self._node.GetScene():
             if error:
                 self._restore_views()
-            slicer.mrmlScene.RemoveNode(self._node)
+            remove_nodes([self._node])

@@ -123,7 +123,7 @@ def add_beside(original: Node, node: Node, suffix: str, window: tuple[float, flo
     add_to_scene(node, f"{original.GetName()} {suffix}", window=window)
     node.SetAndObserveTransformNodeID(original.GetTransformNodeID())
     hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
-    if sibling := hierarchy.GetItemByDataNode(original):
+    if not node.GetHideFromEditors() and (sibling := hierarchy.GetItemByDataNode(original)):
         study = hierarchy.GetItemParent(sibling)
         hierarchy.SetItemParent(hierarchy.GetItemByDataNode(node) or hierarchy.CreateItem(study, node), study)
 

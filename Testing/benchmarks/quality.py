@@ -16,6 +16,7 @@ from ctdenoise.quality.lesions import Lesion
 from ctdenoise.quality.noise import mean_frequency, noise_sd, radial_frequency, uniform_patches
 from ctdenoise.quality.tissues import Tissue
 from ctdenoise.quality.windows import WINDOWS
+from ctdenoise.spreading import spread_out
 from ctdenoise.workflows.denoise import prepare_denoiser
 from ctdenoise.workflows.qa.checks import LOW_CONTRAST_TASK, Checks
 from ctdenoise.workflows.qa.slabs import denoise_slabs, take_slabs, with_noise
@@ -41,7 +42,7 @@ def read(name):
 def slabs_of(name, count, dose=1, kernel="auto"):
     """Of evenly spread slices. Each slice gets its own simulated noise."""
     scan = read(name)
-    chosen = np.unique(((np.arange(count) + 0.5) * len(scan.voxels) / count).astype(int))
+    chosen = spread_out(range(len(scan.voxels)), count)
     slabs, offsets = take_slabs(scan, chosen)
     if dose == 1:
         return slabs, offsets

@@ -10,6 +10,7 @@ from ctdenoise.padding import find_padding
 from ctdenoise.quality import agreement
 from ctdenoise.quality.patches import Selection
 from ctdenoise.quality.tissues import Tissue
+from ctdenoise.spreading import spread_out
 from Testing.benchmarks.common import DATA, print_table
 
 SCANS = ["train/ge/LIDC-0002", "train/siemens/Lung_Dx-A0002-soft", "train/siemens/Lung_Dx-A0002-sharp"]
@@ -26,7 +27,7 @@ RULES = {
 
 
 def spread_slices(scan, count):
-    chosen = ((np.arange(count) + 0.5) * len(scan.voxels) / count).astype(int)
+    chosen = spread_out(range(len(scan.voxels)), count)
     return replace(scan, voxels=scan.voxels[chosen], frames=tuple(scan.frames[index] for index in chosen))
 
 

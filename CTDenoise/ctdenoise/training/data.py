@@ -29,6 +29,11 @@ class TrainingData:
     """Changes with the data, so that a resumed run can tell."""
 
 
+def measured_ranges(**measures: list[float]) -> dict[str, Any]:
+    """For `tested_on`: the lowest and highest of each measure that has values."""
+    return {name: np.round([min(values), max(values)], 1).tolist() for name, values in measures.items() if values}
+
+
 class Batch(NamedTuple):
     noisy: NDArray
     clean: NDArray

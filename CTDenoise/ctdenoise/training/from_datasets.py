@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from ctdenoise.datasets.layout import UNKNOWN_SOURCE
 from ctdenoise.datasets.splits import held_out, patient_key
 from ctdenoise.datasets.stored import StoredCase, StoredPairs, open_dataset
 from ctdenoise.errors import InputError
 from ctdenoise.fingerprint import fingerprint
-from ctdenoise.training.data import Pairs, TrainingData
+from ctdenoise.training.data import Pairs, TrainingData, measured_ranges
 from ctdenoise.training.recipe import Recipe
 
 _SPLIT_SEED = 0
@@ -85,18 +83,15 @@ def training_data(
     records = [case.record for case in cases]
     patients = sorted({patient_key(record.patient) for record in records} - validating)
     noises = " and ".join(sorted({record.noise for record in records}))
-    measures = {
-        "noise_hu": [record.noise_hu for record in records if record.noise_hu],
-        "slice_mm": [record.slice_mm for record in records],
-    }
     return TrainingData(
         training,
         validation,
         origin=f"trained on {noises} noise from {len(patients)} patient{'s' * (len(patients) > 1)}",
         patients=patients,
-        tested_on={
-            name: np.round([min(values), max(values)], 1).tolist() for name, values in measures.items() if values
-        },
+        tested_on=measured_ranges(
+            noise_hu=[record.noise_hu for record in records if record.noise_hu],
+            slice_mm=[record.slice_mm for record in records],
+        ),
         notes=notes,
         key=fingerprint([], [(each.case, each.patient, each.source, each.patches, each.noise_hu) for each in records]),
     )

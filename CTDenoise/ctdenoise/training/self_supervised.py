@@ -1,20 +1,18 @@
 """Learning from low-dose scans alone. The model cleans them; the pairs are that, with noise like their own added."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from math import ceil
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ctdenoise.errors import InputError
 from ctdenoise.inference.denoiser import Denoiser
+from ctdenoise.spreading import spread_out
 from ctdenoise.training.blind_pairs import BlindPairs
-from ctdenoise.training.data import TrainingData
+from ctdenoise.training.data import TrainingData, measured_ranges
 from ctdenoise.training.scan_noise import ScanNoise
 from ctdenoise.training.targets import Anatomy, Targets, prepare_anatomy
-
-Item = TypeVar("Item")
 
 _MOST_SLICES = 128
 _RUN = 8
@@ -41,20 +39,14 @@ def self_supervised_data(scans: Iterable[LowDoseScan], count: int, teacher: Deno
         anatomy += filter(None, (prepare_anatomy(scan.planes[run], scan.positions_mm[run], teacher) for run in runs))
         thicknesses.append(scan.slice_mm)
     noise = ScanNoise(anatomy)
-    measures = {"noise_hu": [each.noise_hu[0] for each in anatomy], "slice_mm": thicknesses}
     return TrainingData(
         {"adapted": BlindPairs(Targets(anatomy), noise, teacher.model.network.neighbours)},
         {},
         origin=f"adapted without pairs to {count} scan{'s' * (count > 1)}",
-        tested_on={name: np.round([min(values), max(values)], 1).tolist() for name, values in measures.items()},
+        tested_on=measured_ranges(noise_hu=[each.noise_hu[0] for each in anatomy], slice_mm=thicknesses),
         notes=["With no normal-dose scan there is no score. Check the model with `ctdenoise qa`."],
     )
 
 
 def _runs(slices: int, most: int) -> Iterator[slice]:
     return (slice(start, start + _RUN) for start in spread_out(range(0, slices, _RUN), most))
-
-
-def spread_out(items: Sequence[Item], most: int) -> list[Item]:
-    count = min(most, len(items))
-    return [items[int((index + 0.5) * len(items) / count)] for index in range(count)]

@@ -12,10 +12,11 @@ from ctdenoise.fingerprint import fingerprint
 from ctdenoise.inference.denoiser import Denoiser
 from ctdenoise.io.scans import read_scan, scan_files
 from ctdenoise.progress import Progress, track
+from ctdenoise.spreading import spread_out
 from ctdenoise.training.data import TrainingData
 from ctdenoise.training.from_datasets import cases_of, open_datasets, validation_patients
-from ctdenoise.training.self_supervised import LowDoseScan, self_supervised_data, spread_out
-from ctdenoise.workflows.denoise import strength_for
+from ctdenoise.training.self_supervised import LowDoseScan, self_supervised_data
+from ctdenoise.workflows.denoise import require_original
 
 _MOST_SCANS = 32
 
@@ -42,7 +43,7 @@ def adaptation_data(
         for case in cases:
             yield LowDoseScan(case.load(layout.NOISY), case.positions_mm, case.record.slice_mm)
         for scan in (read_scan(path, **reading) for path in paths):
-            strength_for(scan, teacher.model, None)  # Refuses a scan that has been denoised.
+            require_original(scan)
             yield LowDoseScan(scan.planes(), scan.plane_positions(), scan.slice_mm)
 
     key = fingerprint(

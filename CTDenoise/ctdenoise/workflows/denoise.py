@@ -26,13 +26,17 @@ def prepare_denoiser(model: Model | str | PathLike[str], device: str) -> Denoise
     return Denoiser(model if isinstance(model, Model) else load_model(model), choose_device(device))
 
 
-def strength_for(scan: Scan, model: Model, asked: float | None) -> float:
-    """Refuses a scan that has been denoised."""
+def require_original(scan: Scan) -> None:
     if scan.provenance and scan.provenance.action == "denoised":
         raise InputError(
             f"This scan was already denoised ({scan.provenance.record(length=79)}). A second pass would remove "
             "detail; denoise the original instead."
         )
+
+
+def strength_for(scan: Scan, model: Model, asked: float | None) -> float:
+    """Refuses a scan that has been denoised."""
+    require_original(scan)
     return check_strength(model.info.default_strength if asked is None else asked)
 
 

@@ -16,6 +16,7 @@ from ctdenoise.progress import Progress, silent, track
 from ctdenoise.quality.transfer import Insert, refine_insert
 from ctdenoise.reports.document import REPORT
 from ctdenoise.scan import Scan
+from ctdenoise.spreading import spread_out
 from ctdenoise.version import __version__
 from ctdenoise.workflows.denoise import cautions, strength_for
 from ctdenoise.workflows.qa.checks import Checks
@@ -43,7 +44,7 @@ def run_qa(
     strength, branch = strength_for(scan, model, strength), choose_source(model.info, source, scan.vendor)
     places = [_locate(planes, point[:3]) for point in (*uniform, *inserts)]
     count = len(planes.voxels)
-    chosen = sorted({*((np.arange(_SLICES) + 0.5) * count / _SLICES).astype(int).tolist(), *(at[0] for at in places)})
+    chosen = sorted({*spread_out(range(count), _SLICES), *(at[0] for at in places)})
     slabs, offsets = take_slabs(scan, chosen)
     slabs = slabs if noise_hu is None else with_noise(slabs, offsets, noise_hu)
     images = planes.voxels[chosen].astype(np.float32)
